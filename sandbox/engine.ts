@@ -1,0 +1,53 @@
+// Finds isolated-vm for the workers. The host itself never loads it.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
+
+const require = createRequire(import.meta.url);
+
+/** The line of isolated-vm that works on a version of Node. */
+export function engineFor(nodeVersion: string): { major: number; range: string } {
+  const node = Number.parseInt(nodeVersion, 10);
+  if (node >= 24) return { major: 7, range: '^7.0.2' };
+  return node >= 22 ? { major: 6, range: '^6.2.0' } : { major: 5, range: '^5.0.4' };
+}
+
+export interface Engine {
+  folder: string;
+  version: string;
+  /** What a worker reads in order to load it. */
+  readable: string[];
+}
+
+export class InstallationError extends Error {
+  override readonly name = 'InstallationError';
+}
+
+export function engineError(problem: string): InstallationError {
+  const { range } = engineFor(process.versions.node);
+  return new InstallationError(
+    `Glovebox cannot run scripts: ${problem}\n` +
+      `On Node ${process.version}, mend it with:\n\n  npm install "isolated-vm@${range}" && npm rebuild isolated-vm\n\n` +
+      'In a checkout of Glovebox itself, run `npm run setup` instead. If your app is bundled, keep glovebox out of ' +
+      "the bundle (Next.js: serverExternalPackages: ['glovebox']).",
+  );
+}
+
+export function findEngine(): Engine {
+  let manifest: string;
+  try {
+    manifest = require.resolve('isolated-vm/package.json');
+  } catch {
+    throw engineError('isolated-vm is not installed. npm skips it silently when it fails to compile.');
+  }
+  const { version } = JSON.parse(readFileSync(manifest, 'utf8')) as { version: string };
+  const major = Number.parseInt(version, 10);
+  if (major !== engineFor(process.versions.node).major) {
+    throw engineError(`isolated-vm ${version} was made for another version of Node.`);
+  }
+  const folder = dirname(manifest);
+  if (major === 5) return { folder, version, readable: [folder] };
+  // The loader of the prebuilt binaries looks for this file to tell musl from glibc.
+  const loader = dirname(createRequire(manifest).resolve('node-gyp-build'));
+  return { folder, version, readable: [folder, loader, '/etc/alpine-release'] };
+}

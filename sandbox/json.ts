@@ -1,0 +1,139 @@
+// The one way that a value becomes JSON, in the guest and in the host alike.
+// Where JSON.stringify would silently give {} or null, this gives a faithful form or an error with the path.
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+/** Validators and JSON.stringify recurse, so depth is bounded well inside their stacks. */
+export const MAX_DEPTH = 200;
+
+export type Path = readonly PropertyKey[];
+
+/** A path as a script would write it: `orders[0].total`. */
+export function formatPath(root: string, path: Path): string {
+  return path.reduce<string>((text, key) => {
+    if (typeof key === 'number') return `${text}[${key}]`;
+    const name = String(key);
+    return /^[A-Za-z_$][\w$]*$/.test(name) ? `${text}.${name}` : `${text}[${JSON.stringify(name.slice(0, 100))}]`;
+  }, root);
+}
+
+export class NotJsonError extends TypeError {
+  constructor(
+    message: string,
+    readonly tooDeep = false,
+  ) {
+    super(message);
+  }
+}
+
+/** A JSON copy of `value`, or `undefined` for `undefined`. `root` names the value in errors. */
+export function toJson(value: unknown, root: string): Json | undefined {
+  const path: (string | number)[] = [];
+  const ancestors: object[] = [];
+
+  function refuse(problem: string): never {
+    throw new NotJsonError(`${formatPath(root, path)} ${problem}`);
+  }
+
+  function convert(value: unknown): Json | undefined {
+    switch (typeof value) {
+      case 'string':
+      case 'boolean':
+      case 'undefined':
+        return value;
+      case 'number':
+        return Number.isFinite(value) ? value : refuse(`is ${value}, which JSON cannot hold`);
+      case 'bigint':
+        return String(value);
+      case 'object':
+        return value === null ? null : convertObject(value);
+      default:
+        return refuse(`is a ${typeof value}, which JSON cannot hold`);
+    }
+  }
+
+  function convertObject(value: object): Json | undefined {
+    if (ancestors.includes(value)) refuse('refers back to an object that contains it, which JSON cannot hold');
+    if (ancestors.length >= MAX_DEPTH) {
+      throw new NotJsonError(`${formatPath(root, path.slice(0, 3))}… is nested more than ${MAX_DEPTH} deep`, true);
+    }
+    ancestors.push(value);
+    const json = Array.isArray(value) ? convertItems(value) : convertNonArray(value);
+    ancestors.pop();
+    return json;
+  }
+
+  function convertNonArray(value: object): Json | undefined {
+    const { toJSON } = value as { toJSON?: unknown };
+    if (Object.getPrototypeOf(value) === Object.prototype && typeof toJSON !== 'function') return convertFields(value);
+
+    if (value instanceof Date && Number.isNaN(value.getTime())) refuse('is an invalid Date');
+    if (value instanceof ArrayBuffer) return base64(new Uint8Array(value));
+    if (value instanceof Uint8Array) return base64(value);
+    if (value instanceof DataView) return base64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+    if (typeof toJSON === 'function') return convert(toJSON.call(value));
+    if (value instanceof Map) return convertFields(mapAsObject(value));
+    if (value instanceof Set || ArrayBuffer.isView(value)) return convertItems([...(value as Set<unknown>)]);
+    if (value instanceof Error) return convertFields({ ...value, name: value.name, message: value.message });
+    if (value instanceof Promise) refuse('is a Promise: await it first');
+
+    const tag = Object.prototype.toString.call(value).slice('[object '.length, -1);
+    if (tag === 'RegExp' || tag === 'URLSearchParams') return String(value);
+    if (tag === 'String' || tag === 'Number' || tag === 'Boolean' || tag === 'BigInt') return convert(value.valueOf());
+    if (Symbol.iterator in value && 'next' in value) refuse('is an iterator: spread it into an array first');
+    // Such objects keep their contents out of sight, so their fields would make an empty object.
+    if (tag !== 'Object' && Object.keys(value).length === 0) refuse(`is a ${tag}, which JSON cannot hold`);
+    return convertFields(value);
+  }
+
+  function mapAsObject(map: Map<unknown, unknown>): object {
+    const fields: Record<string, unknown> = Object.create(null);
+    for (const [key, value] of map) {
+      if (Object(key) === key || typeof key === 'symbol' || String(key) in fields) {
+        refuse('is a Map whose keys do not make distinct strings: spread it into an array of pairs first');
+      }
+      fields[String(key)] = value;
+    }
+    return fields;
+  }
+
+  function convertItems(items: readonly unknown[]): Json[] {
+    const json: Json[] = [];
+    const last = path.push(0) - 1;
+    for (let index = 0; index < items.length; index++) {
+      path[last] = index;
+      json.push(convert(items[index]) ?? null);
+    }
+    path.pop();
+    return json;
+  }
+
+  function convertFields(fields: object): Json {
+    const json: Record<string, Json> = {};
+    const last = path.push('') - 1;
+    for (const key of Object.keys(fields)) {
+      path[last] = key;
+      const field = convert((fields as Record<string, unknown>)[key]);
+      if (field === undefined) continue;
+      if (key !== '__proto__') json[key] = field;
+      else Object.defineProperty(json, key, { value: field, enumerable: true, writable: true, configurable: true });
+    }
+    path.pop();
+    return json;
+  }
+
+  return convert(value);
+}
+
+function base64(bytes: Uint8Array): string {
+  // In pieces, because the number of arguments is limited.
+  let binary = '';
+  for (let start = 0; start < bytes.length; start += 8192) {
+    binary += String.fromCharCode(...bytes.subarray(start, start + 8192));
+  }
+  return btoa(binary);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

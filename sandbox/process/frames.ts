@@ -1,0 +1,68 @@
+// How messages travel between the host and a child process:
+// two 32-bit lengths, the message as JSON without its `text`, then that text as it is.
+// Payloads are JSON already, so carrying them apart spares escaping and parsing them twice.
+import type { Writable } from 'node:stream';
+
+export interface Message {
+  type: string;
+  text?: string;
+}
+
+/** A message whose fields nobody has checked yet. */
+export type Unchecked = Record<string, unknown> & { text: string };
+
+const PREFIX_BYTES = 8;
+
+export function encodeFrame({ text = '', ...fields }: Message): Buffer {
+  const head = JSON.stringify(fields);
+  const headBytes = Buffer.byteLength(head);
+  const textBytes = Buffer.byteLength(text);
+  const frame = Buffer.allocUnsafe(PREFIX_BYTES + headBytes + textBytes);
+  frame.writeUInt32BE(headBytes, 0);
+  frame.writeUInt32BE(textBytes, 4);
+  frame.write(head, PREFIX_BYTES);
+  frame.write(text, PREFIX_BYTES + headBytes);
+  return frame;
+}
+
+/** Messages sent in one tick leave in one write. */
+export function frameWriter(stream: Writable): (message: Message) => void {
+  return (message) => {
+    if (!stream.writableCorked) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
+    stream.write(encodeFrame(message));
+  };
+}
+
+/** Gives a function to feed with chunks. It throws at a malformed frame, and before it buffers an oversized one. */
+export function frameReader(onMessage: (message: Unchecked) => void, maxBytes: () => number): (chunk: Buffer) => void {
+  let chunks: Buffer[] = [];
+  let buffered = 0;
+  let needed = PREFIX_BYTES;
+
+  return (chunk) => {
+    chunks.push(chunk);
+    buffered += chunk.length;
+    if (buffered < needed) return;
+
+    let rest = chunks.length === 1 ? chunk : Buffer.concat(chunks);
+    needed = PREFIX_BYTES;
+    while (rest.length >= needed) {
+      const headEnd = PREFIX_BYTES + rest.readUInt32BE(0);
+      const end = headEnd + rest.readUInt32BE(4);
+      if (end > maxBytes()) throw new Error(`a message of ${end} bytes is too large`);
+      if (rest.length < end) {
+        needed = end;
+        break;
+      }
+      const fields: unknown = JSON.parse(rest.toString('utf8', PREFIX_BYTES, headEnd));
+      if (typeof fields !== 'object' || fields === null) throw new Error('a message is not an object');
+      onMessage(Object.assign(fields as Record<string, unknown>, { text: rest.toString('utf8', headEnd, end) }));
+      rest = rest.subarray(end);
+    }
+    chunks = rest.length === 0 ? [] : [rest];
+    buffered = rest.length;
+  };
+}

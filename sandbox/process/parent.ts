@@ -1,0 +1,25 @@
+// A child process's side of the line to the host.
+import { frameReader, frameWriter, type Message } from './frames.js';
+
+/** Ends this process and whatever it started. `process.exit()` would crash on a busy isolate. */
+export function die(): void {
+  try {
+    process.kill(-process.pid, 'SIGKILL');
+  } catch {
+    // Under a wrapper this process does not lead its group.
+  }
+  process.kill(process.pid, 'SIGKILL');
+}
+
+/** Gives the function that sends. The line closes however the host ends, and this process then ends too. */
+export function connectToHost<Incoming extends Message, Outgoing extends Message>(
+  onMessage: (message: Incoming) => void,
+): (message: Outgoing) => void {
+  const read = frameReader(
+    (message) => onMessage(message as unknown as Incoming),
+    () => Number.POSITIVE_INFINITY,
+  );
+  process.stdin.on('data', read).on('close', die).on('error', die);
+  process.stdout.on('error', die);
+  return frameWriter(process.stdout);
+}

@@ -1,0 +1,61 @@
+// What the rest of the library sees of a module, whether its tools are local or an MCP server's.
+import type { Schema } from '../schema/schema.js';
+import type { ToolExtra } from './extra.js';
+
+/** MCP's hints about a tool. */
+export interface ToolAnnotations {
+  title?: string;
+  readOnlyHint?: boolean;
+  destructiveHint?: boolean;
+  idempotentHint?: boolean;
+  openWorldHint?: boolean;
+}
+
+/** Media from a tool, as an MCP content block. It goes to the host, not to the script. */
+export interface Media {
+  type: string;
+  mimeType?: string;
+  /** Base64. */
+  data?: string;
+  [field: string]: unknown;
+}
+
+/** What a tool gave back, before validation. */
+export interface Answer {
+  value: unknown;
+  media?: Media[];
+}
+
+export interface Tool {
+  readonly name: string;
+  readonly title?: string | undefined;
+  readonly description?: string | undefined;
+  readonly annotations: ToolAnnotations;
+  readonly input?: Schema | undefined;
+  readonly output?: Schema | undefined;
+  /** Takes the parsed input. */
+  invoke(input: unknown, extra: ToolExtra): Promise<Answer>;
+}
+
+/** A module at one moment. It never changes, so it can key a cache, and a run keeps the one that it began with. */
+export interface Toolset {
+  readonly name: string;
+  readonly description?: string | undefined;
+  /** Whether the host vouches for the annotations. */
+  readonly trusted: boolean;
+  readonly outputValidation: 'error' | 'warn';
+  readonly tools: ReadonlyMap<string, Tool>;
+  /** The reason for each tool that was left out. */
+  readonly disabled: ReadonlyMap<string, string>;
+}
+
+export const TOOLSET: unique symbol = Symbol.for('glovebox.toolset');
+
+/** A named group of tools. `Locals` is what they need in `extra.locals`. */
+export interface Module<Locals = unknown> {
+  readonly name: string;
+  /** One line for each tool that is disabled, with the reason. */
+  readonly warnings: readonly string[];
+  /** For Glovebox's own use. The parameter is never passed: it lets TypeScript check `locals`. */
+  readonly [TOOLSET]: (locals?: Locals) => Toolset;
+}
