@@ -2,6 +2,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { buildCompiler } from './build-compiler.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
 
@@ -11,3 +12,4 @@ const sources = ['declarations', 'sandbox', 'src']
 
 rmSync('dist', { recursive: true, force: true });
 await build({ entryPoints: sources, outdir: 'dist', outbase: '.', format: 'esm', platform: 'node', target: 'node20' });
+await buildCompiler();

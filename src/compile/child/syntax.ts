@@ -1,0 +1,91 @@
+// Small questions about a syntax tree.
+import type * as TS from 'typescript';
+import { ts } from './tools.js';
+
+export type FunctionValue = TS.FunctionDeclaration | TS.FunctionExpression | TS.ArrowFunction;
+
+/** Always as a module, where `await` is a keyword and nothing that is declared becomes global. */
+export function parse(text: string, fileName = 'script.ts'): TS.SourceFile {
+  const options: TS.CreateSourceFileOptions = {
+    languageVersion: ts.ScriptTarget.ESNext,
+    jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+    setExternalModuleIndicator: (file) => Object.assign(file, { externalModuleIndicator: true }),
+  };
+  return ts.createSourceFile(fileName, text, options, true);
+}
+
+/** The nodes that take part in running `root`, parents first. Types do not. */
+export function nodesOf(root: TS.Node, enters: (node: TS.Node) => boolean = () => true): TS.Node[] {
+  const nodes: TS.Node[] = [];
+  const visit = (node: TS.Node): void => {
+    if (isOnlyType(node)) return;
+    nodes.push(node);
+    if (enters(node)) ts.forEachChild(node, visit);
+  };
+  visit(root);
+  return nodes;
+}
+
+export function isOnlyType(node: TS.Node): boolean {
+  if (ts.isHeritageClause(node)) return node.token === ts.SyntaxKind.ImplementsKeyword;
+  if (ts.isTypeNode(node)) return !ts.isExpressionWithTypeArguments(node);
+  if (ts.isImportDeclaration(node)) {
+    const clause = node.importClause;
+    const named = clause && !clause.name && clause.namedBindings;
+    if (named && ts.isNamedImports(named) && named.elements.every(ts.isTypeOnlyImportDeclaration)) return true;
+    return clause?.phaseModifier === ts.SyntaxKind.TypeKeyword;
+  }
+  if (ts.isExportDeclaration(node) || ts.isImportEqualsDeclaration(node)) return node.isTypeOnly;
+  return (
+    ts.isInterfaceDeclaration(node) ||
+    ts.isTypeAliasDeclaration(node) ||
+    ts.isTypeParameterDeclaration(node) ||
+    ts.isIndexSignatureDeclaration(node) ||
+    modifierOf(node, ts.SyntaxKind.DeclareKeyword) !== undefined
+  );
+}
+
+export function modifierOf(node: TS.Node, kind: TS.ModifierSyntaxKind): TS.Modifier | undefined {
+  return ts.canHaveModifiers(node) ? ts.getModifiers(node)?.find((modifier) => modifier.kind === kind) : undefined;
+}
+
+function isWrapper(node: TS.Node): node is TS.Expression & { expression: TS.Expression } {
+  return (
+    ts.isParenthesizedExpression(node) ||
+    ts.isAssertionExpression(node) ||
+    ts.isSatisfiesExpression(node) ||
+    ts.isNonNullExpression(node)
+  );
+}
+
+/** An expression without the parentheses and type assertions around it. */
+export function unwrap(node: TS.Expression): TS.Expression {
+  return isWrapper(node) ? unwrap(node.expression) : node;
+}
+
+/** An expression with the parentheses and type assertions around it. */
+export function wrapped(node: TS.Node): TS.Node {
+  return isWrapper(node.parent) ? wrapped(node.parent) : node;
+}
+
+export function isFunctionValue(node: TS.Node): node is FunctionValue {
+  return ts.isFunctionDeclaration(node) || ts.isFunctionExpression(node) || ts.isArrowFunction(node);
+}
+
+export function isAssignment(node: TS.Node): node is TS.BinaryExpression {
+  if (!ts.isBinaryExpression(node)) return false;
+  const { kind } = node.operatorToken;
+  return kind >= ts.SyntaxKind.FirstAssignment && kind <= ts.SyntaxKind.LastAssignment;
+}
+
+/** Whether a node is the use of a variable, and not a declaration, a property's name or a label. */
+export function isReference(node: TS.Node): node is TS.Identifier {
+  if (!ts.isIdentifier(node)) return false;
+  if (ts.isShorthandPropertyAssignment(node.parent)) return true;
+  const { name, propertyName, label } = node.parent as { name?: TS.Node; propertyName?: TS.Node; label?: TS.Node };
+  return node !== name && node !== propertyName && node !== label;
+}
+
+export function contains(outer: TS.Node, inner: TS.Node): boolean {
+  return outer.pos <= inner.pos && inner.end <= outer.end;
+}

@@ -1,0 +1,11 @@
+// Loads TypeScript and esbuild from where the host found them: this process may not search the disk.
+import { createRequire } from 'node:module';
+import type { Installation } from '../installation.js';
+
+const require = createRequire(import.meta.url);
+
+export const installation = JSON.parse(process.argv[2] ?? '') as Installation;
+
+process.env.ESBUILD_BINARY_PATH = installation.esbuildBinary;
+export const esbuild = require(installation.esbuild) as typeof import('esbuild');
+export const ts = require(installation.typescript) as typeof import('typescript');

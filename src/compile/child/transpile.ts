@@ -1,0 +1,40 @@
+// Turns the normalised TypeScript into JavaScript.
+import type { Message, TransformFailure, TransformOptions } from 'esbuild';
+import type * as TS from 'typescript';
+import { beforeNormalising } from '../locate.js';
+import type { Script } from '../script.js';
+import { errorAt, type Finding } from './finding.js';
+import type { Normalised } from './normalise.js';
+import { esbuild } from './tools.js';
+
+const OPTIONS: TransformOptions = {
+  loader: 'ts',
+  // The oldest V8 that may run it: a paused run can resume on another Node.
+  target: 'node20',
+  sourcemap: 'external',
+  sourcesContent: false,
+  legalComments: 'none',
+  logLevel: 'silent',
+};
+
+/** Rejects only if esbuild itself is gone. The request is on its way when this returns. */
+export async function transpile(file: TS.SourceFile, { text, ...layout }: Normalised): Promise<Script | Finding[]> {
+  try {
+    const { code, map } = await esbuild.transform(text, OPTIONS);
+    const { mappings } = JSON.parse(map) as { mappings: string };
+    return { code, positions: { mappings, ...layout } };
+  } catch (error) {
+    const { errors = [] } = error as Partial<TransformFailure>;
+    if (!errors.some(({ location }) => location)) throw error;
+    return errors.map((each) => errorAt(offsetOf(each), 'invalid_syntax', each.text));
+  }
+
+  function offsetOf({ location }: Message): number {
+    if (!location) return 0;
+    // esbuild counts the columns of its errors in bytes.
+    const column = Buffer.from(location.lineText).toString('utf8', 0, location.column).length + 1;
+    const position = beforeNormalising(layout, { line: location.line, column });
+    if (!position) return file.text.trimEnd().length;
+    return Math.min((file.getLineStarts()[position.line - 1] ?? 0) + position.column - 1, file.text.length);
+  }
+}
