@@ -1,0 +1,64 @@
+// What a schema says that a type cannot: the text of comments.
+import type { Rules } from './normal-form.js';
+
+export type Direction = 'input' | 'output';
+
+/** A longer pattern or default tells a reader less than the error that it would get. */
+const MAX_DETAIL_LENGTH = 80;
+
+/** Formats that say no more than `number` does. */
+const MACHINE_FORMAT = /^(u?int\d*|float|double)$/;
+
+export function noteOf(rules: Rules, direction: Direction): string {
+  const format = rules.format === undefined || MACHINE_FORMAT.test(rules.format) ? undefined : rules.format;
+  // A script has to meet the limits of an input, while those of an output are met for it.
+  const details = [format, ...(direction === 'input' ? limitsOf(rules, format) : [])].filter(Boolean).join(', ');
+  const parts = [rules.description?.trim(), details && `(${details})`, rules.deprecated && '@deprecated'];
+  return parts.filter(Boolean).join(' ');
+}
+
+function limitsOf(rules: Rules, format: string | undefined): (string | false | undefined)[] {
+  const { pattern, multipleOf } = rules;
+  const fallback = rules.default === null ? undefined : JSON.stringify(rules.default);
+  return [
+    rules.type?.includes('integer') && !rules.type.includes('number') && !rules.enum && 'integer',
+    range(meant(rules.minimum), meant(rules.maximum), ''),
+    meant(rules.exclusiveMinimum) !== undefined && `>${rules.exclusiveMinimum}`,
+    meant(rules.exclusiveMaximum) !== undefined && `<${rules.exclusiveMaximum}`,
+    multipleOf !== undefined && `multiple of ${multipleOf}`,
+    size(rules.minLength, rules.maxLength, ' chars'),
+    size(rules.minItems, rules.maxItems, ' items'),
+    size(rules.minProperties, rules.maxProperties, ' keys'),
+    rules.uniqueItems && 'unique',
+    pattern !== undefined && !format && pattern.length <= MAX_DETAIL_LENGTH && `pattern ${pattern}`,
+    fallback !== undefined && fallback.length <= MAX_DETAIL_LENGTH && `default ${fallback}`,
+  ];
+}
+
+/** Generators give every integer the bounds of its machine type. */
+const meant = (bound: number | undefined) =>
+  bound !== undefined && Math.abs(bound) < Number.MAX_SAFE_INTEGER ? bound : undefined;
+
+const size = (min: number | undefined, max: number | undefined, unit: string) =>
+  min === 1 && max === undefined ? 'non-empty' : range(min || undefined, max, unit);
+
+function range(min: number | undefined, max: number | undefined, unit: string): string | undefined {
+  if (min === undefined) return max === undefined ? undefined : `<=${max}${unit}`;
+  if (max === undefined) return `>=${min}${unit}`;
+  return min === max ? `${min}${unit}` : `${min}..${max}${unit}`;
+}
+
+/** Leaves out a note that an earlier one already contains. */
+export function joinNotes(notes: readonly string[]): string {
+  return notes.reduce((text, note) => (text.includes(note) ? text : `${text} ${note}`.trimStart()), '');
+}
+
+/** Text from a schema or a server as a comment that it cannot get out of. */
+export function comment(text: string): string {
+  const lines = text
+    .toWellFormed()
+    .split(/[\n\r\u2028\u2029]/)
+    .map((line) => line.replace(/[\s\p{Cc}]+/gu, ' ').trim())
+    .filter(Boolean);
+  return lines.length === 0 ? '' : `/** ${lines.join('\n').replaceAll('*/', '*\\/')} */`;
+}

@@ -1,0 +1,188 @@
+// Types as text. Decides which of them get a name.
+import { claimName, mark, stemOf } from './names.js';
+import { comment, joinNotes } from './notes.js';
+import {
+  ANY,
+  type ArrayShape,
+  bare,
+  type Field,
+  NEVER,
+  type ObjectShape,
+  partsOf,
+  type Type,
+  type TypeTable,
+} from './types.js';
+
+/** A repeated type that is shorter than this reads better in place than behind a name. */
+const MIN_NAMED_LENGTH = 50;
+const MAX_ONE_LINE_LENGTH = 100;
+
+export interface Root {
+  readonly name: string;
+  readonly type: Type;
+}
+
+/** A type's text, apart from the comment that belongs before it. */
+interface Printed {
+  readonly text: string;
+  readonly note: string;
+  /** It needs brackets inside an array or an intersection. */
+  readonly compound?: boolean;
+}
+
+export const quote = (text: string) =>
+  `'${JSON.stringify(text)
+    .slice(1, -1)
+    .replace(/\\.|['\u2028\u2029]/g, escapeForQuotes)}'`;
+
+const ESCAPES: Record<string, string> = { '\\"': '"', "'": "\\'", '\u2028': '\\u2028', '\u2029': '\\u2029' };
+const escapeForQuotes = (text: string) => ESCAPES[text] ?? text;
+
+const propertyKey = (name: string) => (/^[A-Za-z_$][\w$]*$/.test(name) ? name : quote(name));
+export const commented = (note: string, code: string, gap = '\n') => [comment(note), code].filter(Boolean).join(gap);
+const inline = ({ note, text }: Printed) => commented(note, text, ' ');
+const bracketed = ({ text, compound }: Printed) => (compound ? `(${text})` : text);
+
+/** The declaration of each root and of each type that they share, by name. */
+export function printTypes(roots: readonly Root[], table: TypeTable): Map<string, string> {
+  const declarations = new Map<string, string>();
+  const taken = new Set(roots.map((root) => root.name));
+  const uses = countUses(roots);
+  const printed = new Map<Type, Printed>();
+  const rootNames = new Map(roots.toReversed().map((root) => [root.type, root.name]));
+
+  function declare(name: string, type: Type, { text, note }: Printed): void {
+    const isInterface = bare(type).kind === 'object' && text.startsWith('{');
+    declarations.set(
+      name,
+      commented(note, isInterface ? `interface ${mark(name)} ${text}` : `type ${mark(name)} = ${text};`),
+    );
+  }
+
+  /** `place` is the nearest field's name, which names a type that has no better one. */
+  function print(type: Type, place: string): Printed {
+    const known = printed.get(type);
+    if (known) return known;
+    const newName = () => rootNames.get(type) ?? claimName(taken, `${stemOf(table.hints.get(type) ?? place)}Shape`);
+    const named = (name: string) => {
+      const reference = { text: mark(name), note: '' };
+      printed.set(type, reference);
+      return reference;
+    };
+
+    if (type.kind === 'recursive') {
+      const name = newName();
+      const reference = named(name);
+      const body = type.body ?? ANY;
+      declare(name, body, spell(body, place));
+      return reference;
+    }
+    const spelt = spell(type, place);
+    // A recursive type may have led back here, and named this one on the way.
+    const meanwhile = printed.get(type);
+    if (meanwhile) return meanwhile;
+    const isShared = (uses.get(type) ?? 0) > 1 && spelt.text.length >= MIN_NAMED_LENGTH;
+    if (!isShared) {
+      printed.set(type, spelt);
+      return spelt;
+    }
+    const name = newName();
+    declare(name, type, spelt);
+    return named(name);
+  }
+
+  function spell(type: Type, place: string): Printed {
+    switch (type.kind) {
+      case 'literal':
+        return { text: typeof type.value === 'string' ? quote(type.value) : String(type.value), note: '' };
+      case 'noted': {
+        const inner = print(type.type, place);
+        return { ...inner, note: joinNotes([type.note, inner.note]) };
+      }
+      case 'object':
+        return { text: spellObject(type, place), note: '' };
+      case 'array':
+        return spellArray(type, place);
+      case 'union':
+        return spellUnion(type.members, place);
+      case 'intersection': {
+        const members = type.members.map((member) => print(member, place));
+        return {
+          text: members.map(bracketed).join(' & '),
+          note: joinNotes(members.map(({ note }) => note)),
+          compound: true,
+        };
+      }
+      case 'recursive':
+        return print(type, place);
+      default:
+        return { text: type.kind, note: '' };
+    }
+  }
+
+  function spellUnion(types: readonly Type[], place: string): Printed {
+    const members = types.map((type) => print(type, place));
+    const [only, ...others] = members.filter(({ text }) => text !== 'null');
+    if (only && others.length === 0 && members.every((member) => member === only || member.note === '')) {
+      return { text: `${only.text} | null`, note: only.note, compound: true };
+    }
+    return { text: [...new Set(members.map(inline))].join(' | '), note: '', compound: true };
+  }
+
+  function spellArray({ prefix, rest, minItems }: ArrayShape, place: string): Printed {
+    const item = print(rest, place);
+    const note = item.note && `Each: ${item.note}`;
+    if (prefix.length === 0 && rest !== NEVER) return { text: `${bracketed(item)}[]`, note };
+    const items = prefix.map((type, index) => {
+      const part = print(type, place);
+      return inline(index < minItems ? part : { ...part, text: `${bracketed(part)}?` });
+    });
+    if (rest !== NEVER) items.push(`...${bracketed(item)}[]`);
+    return { text: `[${items.join(', ')}]`, note };
+  }
+
+  function spellObject({ fields, rest }: ObjectShape, place: string): string {
+    const shown = fields.filter((field) => field.type !== NEVER || rest !== NEVER || field.required);
+    const members = shown.map(spellField);
+    if (shown.length === 0 || (rest && rest !== NEVER)) members.push(spellIndex(shown, rest ?? ANY, place));
+    const line = members.join('; ');
+    const fits = line.length <= MAX_ONE_LINE_LENGTH && !line.includes('\n');
+    return fits ? `{ ${line} }` : `{\n${members.join(';\n')};\n}`;
+  }
+
+  function spellField(field: Field): string {
+    const { text, note } = print(field.type, field.name);
+    return commented(joinNotes([field.note, note]), `${propertyKey(field.name)}${field.required ? '' : '?'}: ${text}`);
+  }
+
+  /** TypeScript wants an index signature to cover the named fields too. */
+  function spellIndex(fields: readonly Field[], rest: Type, place: string): string {
+    const { text, note } = print(rest, place);
+    const covered = bare(rest) === ANY ? [] : fields;
+    const texts = [text, ...covered.map((field) => print(field.type, field.name).text)];
+    if (covered.some((field) => !field.required)) texts.push('undefined');
+    return commented(note, `[key: string]: ${[...new Set(texts)].join(' | ')}`);
+  }
+
+  for (const { name, type } of roots) {
+    const body = print(type, name);
+    if (!declarations.has(name)) declare(name, type, body);
+  }
+  return declarations;
+}
+
+function countUses(roots: readonly Root[]): Map<Type, number> {
+  const uses = new Map<Type, number>();
+  const queue = roots.map((root) => root.type);
+  for (const type of queue) {
+    const before = uses.get(type) ?? 0;
+    uses.set(type, before + 1);
+    if (before > 0) continue;
+    for (const part of partsOf(type)) queue.push(part);
+    // A typed index signature repeats the type of each field.
+    if (type.kind === 'object' && type.rest && type.rest !== NEVER && bare(type.rest) !== ANY) {
+      for (const field of type.fields) queue.push(field.type);
+    }
+  }
+  return uses;
+}

@@ -1,0 +1,58 @@
+// Plain JSON Schema as a Schema.
+import type { JsonSchema } from '../../declarations/index.js';
+import type { NormalSchema } from '../../declarations/normal-form.js';
+import { readSchema } from '../../declarations/reader.js';
+import { SchemaError } from '../../declarations/references.js';
+import { deadline } from './json-schema/deadline.js';
+import { withDefaults } from './json-schema/defaults.js';
+import { findIssues } from './json-schema/issues.js';
+import { metaSchema } from './json-schema/meta-schemas.js';
+import { checkPattern } from './json-schema/patterns.js';
+import { Validator } from './json-schema/validator.js';
+import { type Schema, UnusableSchemaError, type Validation } from './schema.js';
+
+/** Throws `UnusableSchemaError`. Compiling, which is most of the work, waits for the first use. */
+export function fromJsonSchema(json: JsonSchema, io: 'input' | 'output'): Schema {
+  const schema = read(json);
+  const limited = deadline();
+  let validator: Validator | undefined;
+
+  function prepared(): Validator {
+    validator ??= new Validator(schema);
+    return validator;
+  }
+
+  function check(validator: Validator, value: unknown): Validation {
+    const { node } = schema.root;
+    if (!validator.accepts(node, value)) return { issues: findIssues(node, value, validator) };
+    return { value: io === 'input' ? withDefaults(node, value, validator) : value };
+  }
+
+  return {
+    json,
+    prepare: () => void prepared(),
+    validate(value) {
+      const current = prepared();
+      const run = () => check(current, value);
+      try {
+        const validation = schema.patterns.size === 0 ? run() : limited(run, value);
+        if (validation) return validation;
+        // It was stopped at an unknown point, so its state cannot be trusted.
+        validator = undefined;
+        return { issues: [{ path: [], message: "took too long to check against the schema's patterns" }] };
+      } finally {
+        current.forget();
+      }
+    },
+  };
+}
+
+function read(json: JsonSchema): NormalSchema {
+  try {
+    const schema = readSchema(json, metaSchema);
+    for (const pattern of schema.patterns) checkPattern(pattern);
+    return schema;
+  } catch (error) {
+    throw error instanceof SchemaError ? new UnusableSchemaError(error.message) : error;
+  }
+}

@@ -1,0 +1,37 @@
+// Comparisons of JSON values. Ajv's own are quadratic in an array's length and call a key named `valueOf`.
+import { isRecord } from '../../../sandbox/json.js';
+
+/** The same text for equal values, whatever the order of their keys. */
+function canonical(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
+  if (!isRecord(value)) return JSON.stringify(value);
+  const keys = Object.keys(value).sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)}}`;
+}
+
+const isStructure = (value: unknown) => typeof value === 'object' && value !== null;
+
+export function memberTest(values: readonly unknown[]): (value: unknown) => boolean {
+  const primitives = new Set(values);
+  const structures = new Set(values.filter(isStructure).map(canonical));
+  return (value) =>
+    isStructure(value) ? structures.size > 0 && structures.has(canonical(value)) : primitives.has(value);
+}
+
+export const allDistinct = (items: readonly unknown[]): boolean =>
+  new Set(items.some(isStructure) ? items.map(canonical) : items).size === items.length;
+
+/** By decimal digits, as the schema's author sees them: in binary, 0.07 is no multiple of 0.01. */
+export function isMultiple(value: number, step: number): boolean {
+  if (Number.isSafeInteger(value) && Number.isSafeInteger(step)) return value % step === 0;
+  const [a, b] = [decimal(value), decimal(step)];
+  const exponent = Math.min(a.exponent, b.exponent);
+  const scaled = (number: typeof a) => number.digits * 10n ** BigInt(number.exponent - exponent);
+  return scaled(a) % scaled(b) === 0n;
+}
+
+function decimal(value: number): { digits: bigint; exponent: number } {
+  const [mantissa = '', power = ''] = value.toExponential().split('e');
+  const [whole = '', fraction = ''] = mantissa.split('.');
+  return { digits: BigInt(whole + fraction), exponent: Number(power) - fraction.length };
+}
