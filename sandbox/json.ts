@@ -26,12 +26,21 @@ export class NotJsonError extends TypeError {
   }
 }
 
-/** A JSON copy of `value`, or `undefined` for `undefined`. `root` names the value in errors. */
-export function toJson(value: unknown, root: string): Json | undefined {
+/**
+ * A JSON copy of `value`, or `undefined` for `undefined`. `root` names the value in errors.
+ * `standIn` may give something in place of a value that has no JSON form.
+ */
+export function toJson(
+  value: unknown,
+  root: string,
+  standIn?: (value: unknown) => [unknown] | undefined,
+): Json | undefined {
   const path: (string | number)[] = [];
   const ancestors: object[] = [];
 
-  function refuse(problem: string): never {
+  function refuse(value: unknown, problem: string): Json | undefined {
+    const substitute = standIn?.(value);
+    if (substitute) return convert(substitute[0]);
     throw new NotJsonError(`${formatPath(root, path)} ${problem}`);
   }
 
@@ -42,18 +51,19 @@ export function toJson(value: unknown, root: string): Json | undefined {
       case 'undefined':
         return value;
       case 'number':
-        return Number.isFinite(value) ? value : refuse(`is ${value}, which JSON cannot hold`);
+        return Number.isFinite(value) ? value : refuse(value, `is ${value}, which JSON cannot hold`);
       case 'bigint':
         return String(value);
       case 'object':
         return value === null ? null : convertObject(value);
       default:
-        return refuse(`is a ${typeof value}, which JSON cannot hold`);
+        return refuse(value, `is a ${typeof value}, which JSON cannot hold`);
     }
   }
 
   function convertObject(value: object): Json | undefined {
-    if (ancestors.includes(value)) refuse('refers back to an object that contains it, which JSON cannot hold');
+    if (ancestors.includes(value))
+      return refuse(value, 'refers back to an object that contains it, which JSON cannot hold');
     if (ancestors.length >= MAX_DEPTH) {
       throw new NotJsonError(`${formatPath(root, path.slice(0, 3))}… is nested more than ${MAX_DEPTH} deep`, true);
     }
@@ -67,34 +77,36 @@ export function toJson(value: unknown, root: string): Json | undefined {
     const { toJSON } = value as { toJSON?: unknown };
     if (Object.getPrototypeOf(value) === Object.prototype && typeof toJSON !== 'function') return convertFields(value);
 
-    if (value instanceof Date && Number.isNaN(value.getTime())) refuse('is an invalid Date');
+    if (value instanceof Date && Number.isNaN(value.getTime())) return refuse(value, 'is an invalid Date');
     if (value instanceof ArrayBuffer) return base64(new Uint8Array(value));
     if (value instanceof Uint8Array) return base64(value);
     if (value instanceof DataView) return base64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
     if (typeof toJSON === 'function') return convert(toJSON.call(value));
-    if (value instanceof Map) return convertFields(mapAsObject(value));
+    if (value instanceof Map) return convertMap(value);
     if (value instanceof Set || ArrayBuffer.isView(value)) return convertItems([...(value as Set<unknown>)]);
     if (value instanceof Error) return convertFields({ ...value, name: value.name, message: value.message });
-    if (value instanceof Promise) refuse('is a Promise: await it first');
+    if (value instanceof Promise) return refuse(value, 'is a Promise: await it first');
 
     const tag = Object.prototype.toString.call(value).slice('[object '.length, -1);
     if (tag === 'RegExp' || tag === 'URLSearchParams') return String(value);
     if (tag === 'String' || tag === 'Number' || tag === 'Boolean' || tag === 'BigInt') return convert(value.valueOf());
-    if (Symbol.iterator in value && 'next' in value) refuse('is an iterator: spread it into an array first');
+    if (Symbol.iterator in value && 'next' in value)
+      return refuse(value, 'is an iterator: spread it into an array first');
     // Such objects keep their contents out of sight, so their fields would make an empty object.
-    if (tag !== 'Object' && Object.keys(value).length === 0) refuse(`is a ${tag}, which JSON cannot hold`);
+    if (tag !== 'Object' && Object.keys(value).length === 0)
+      return refuse(value, `is a ${tag}, which JSON cannot hold`);
     return convertFields(value);
   }
 
-  function mapAsObject(map: Map<unknown, unknown>): object {
+  function convertMap(map: Map<unknown, unknown>): Json | undefined {
     const fields: Record<string, unknown> = Object.create(null);
     for (const [key, value] of map) {
       if (Object(key) === key || typeof key === 'symbol' || String(key) in fields) {
-        refuse('is a Map whose keys do not make distinct strings: spread it into an array of pairs first');
+        return refuse(map, 'is a Map whose keys do not make distinct strings: spread it into an array of pairs first');
       }
       fields[String(key)] = value;
     }
-    return fields;
+    return convertFields(fields);
   }
 
   function convertItems(items: readonly unknown[]): Json[] {

@@ -31,3 +31,12 @@ export function describeIssues(root: string, issues: readonly Issue[]): string {
   if (issues.length > ISSUES_SHOWN) shown.push(`and ${issues.length - ISSUES_SHOWN} more`);
   return shown.join('; ');
 }
+
+/** Runs a library's conversion to JSON Schema. What it cannot describe cannot be declared to a script. */
+export function describeOrDisable(convert: () => JsonSchema): JsonSchema {
+  try {
+    return convert();
+  } catch (error) {
+    throw new UnusableSchemaError(error instanceof Error ? error.message : String(error), { cause: error });
+  }
+}

@@ -1,0 +1,29 @@
+import { type Json, toJson } from '../../sandbox/json.js';
+import { completeContext, type ModuleContext, type Secrets } from './extra.js';
+import { Invocation } from './invocation.js';
+import { type Module, TOOLSET } from './toolset.js';
+
+export interface CallToolOptions<Locals> {
+  locals?: Locals;
+  context?: Partial<ModuleContext>;
+  /** This module's own secrets, by name. */
+  secrets?: Secrets;
+}
+
+/** One validated call with no sandbox, for a tool's unit tests. Gives or throws just what a script would get. */
+export async function callTool<Locals>(
+  module: Module<Locals>,
+  name: string,
+  input: unknown = {},
+  { locals, context, secrets }: CallToolOptions<NoInfer<Locals>> = {},
+): Promise<Json | undefined> {
+  const invocation = new Invocation(module[TOOLSET](), name, secrets);
+  const valid = await invocation.parse(toJson(input, 'input') ?? null);
+  const { output } = await invocation.invoke(valid, {
+    signal: new AbortController().signal,
+    idempotencyKey: crypto.randomUUID(),
+    context: completeContext(context),
+    locals,
+  });
+  return output;
+}

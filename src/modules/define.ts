@@ -1,0 +1,108 @@
+import { type AnySchema, acceptSchema, type Parsed, type Unparsed } from '../schema/accept.js';
+import { emptyToolset, toolLabel, warningsOf, withTools } from './assemble.js';
+import type { ToolExtra } from './extra.js';
+import { readToolResult, type ToolResult } from './tool-result.js';
+import { type Module, TOOLSET, type Tool, type ToolAnnotations, type Toolset } from './toolset.js';
+
+export interface ModuleOptions {
+  description?: string;
+  /** With 'warn', a result that breaks its `outputSchema` reaches the script, and the run carries a warning. */
+  outputValidation?: 'error' | 'warn';
+}
+
+type MaybeSchema = AnySchema | undefined;
+type Awaitable<T> = T | Promise<T>;
+
+export interface ToolConfig<Input extends MaybeSchema = MaybeSchema, Output extends MaybeSchema = MaybeSchema> {
+  title?: string;
+  description?: string;
+  inputSchema?: Input;
+  outputSchema?: Output;
+  annotations?: ToolAnnotations;
+  /** Accepted so that an MCP server's configuration moves here unchanged. */
+  _meta?: Record<string, unknown>;
+}
+
+type ToolHandler<Input, Locals, Result> = Input extends undefined
+  ? (extra: ToolExtra<Locals>) => Awaitable<Result>
+  : (input: Parsed<Input>, extra: ToolExtra<Locals>) => Awaitable<Result>;
+
+type FunctionHandler<Input, Locals, Result> = (
+  input: Input extends undefined ? Record<string, never> : Parsed<Input>,
+  extra: ToolExtra<Locals>,
+) => Awaitable<Result>;
+
+/** The MCP SDK's `CallToolResult` is known by its index signature. It says nothing of the value, so none is asked. */
+type IfSdkResult<Result> = string extends keyof Result ? unknown : never;
+
+export class LocalModule<Locals = unknown> implements Module<Locals> {
+  #toolset: Toolset;
+  readonly [TOOLSET]: (locals?: Locals) => Toolset = () => this.#toolset;
+
+  constructor(
+    readonly name: string,
+    { description, outputValidation = 'error' }: ModuleOptions,
+  ) {
+    this.#toolset = emptyToolset({ name, description, outputValidation, trusted: true });
+  }
+
+  get warnings(): readonly string[] {
+    return warningsOf(this.#toolset);
+  }
+
+  /** Adds a tool whose handler is written as for the MCP SDK. */
+  registerTool<Input extends MaybeSchema = undefined, Output extends MaybeSchema = undefined>(
+    name: string,
+    config: ToolConfig<Input, Output>,
+    handler: ToolHandler<NoInfer<Input>, Locals, ToolResult<Unparsed<NoInfer<Output>>>>,
+  ): this;
+  registerTool<Result extends ToolResult, Input extends MaybeSchema = undefined>(
+    name: string,
+    config: ToolConfig<Input>,
+    handler: ToolHandler<NoInfer<Input>, Locals, Result> & IfSdkResult<Result>,
+  ): this;
+  registerTool(name: string, config: ToolConfig, handler: (...args: never[]) => Awaitable<ToolResult>): this {
+    const call = handler as (...args: unknown[]) => Awaitable<ToolResult>;
+    return this.#register(name, config, handler, async (input, extra) =>
+      readToolResult(await (config.inputSchema === undefined ? call(extra) : call(input, extra))),
+    );
+  }
+
+  /** Adds a tool whose handler returns its value bare. */
+  registerFunction<Input extends MaybeSchema = undefined, Output extends MaybeSchema = undefined>(
+    name: string,
+    config: ToolConfig<Input, Output>,
+    handler: FunctionHandler<NoInfer<Input>, Locals, Unparsed<NoInfer<Output>>>,
+  ): this {
+    const call = handler as (...args: unknown[]) => unknown;
+    return this.#register(name, config, handler, async (input, extra) => ({ value: await call(input, extra) }));
+  }
+
+  #register(name: string, config: ToolConfig, handler: unknown, invoke: Tool['invoke']): this {
+    if (typeof name !== 'string' || name === '') throw new TypeError(`A tool of '${this.name}' needs a name.`);
+    const label = toolLabel(this.name, name);
+    if (typeof config !== 'object' || config === null || typeof handler !== 'function') {
+      throw new TypeError(`${label} must be registered as (name, { description, inputSchema, ... }, handler).`);
+    }
+    if (this.#toolset.tools.has(name)) throw new TypeError(`${label} is registered twice.`);
+
+    const accept = (schema: MaybeSchema, io: 'input' | 'output') =>
+      schema === undefined ? undefined : acceptSchema(schema, io, `The ${io}Schema of ${label}`);
+    const make = (): Tool => ({
+      name,
+      title: config.title,
+      description: config.description,
+      annotations: Object.freeze({ ...config.annotations }),
+      input: accept(config.inputSchema, 'input'),
+      output: accept(config.outputSchema, 'output'),
+      invoke,
+    });
+    this.#toolset = withTools(this.#toolset, [[name, make]]);
+    return this;
+  }
+}
+
+/** Starts a module. `Locals` is the type of `extra.locals` in its handlers. */
+export function defineModule<Locals = unknown>(name: string, options: ModuleOptions = {}): LocalModule<Locals> {
+  return new LocalModule(name, options);
+}
