@@ -46,8 +46,23 @@ export function findEngine(): Engine {
     throw engineError(`isolated-vm ${version} was made for another version of Node.`);
   }
   const folder = dirname(manifest);
-  if (major === 5) return { folder, version, readable: [folder] };
+  if (major === 5) {
+    warnOfUnfixedEngine(version);
+    return { folder, version, readable: [folder] };
+  }
   // The loader of the prebuilt binaries looks for this file to tell musl from glibc.
   const loader = dirname(createRequire(manifest).resolve('node-gyp-build'));
   return { folder, version, readable: [folder, loader, '/etc/alpine-release'] };
+}
+
+const WARNED = Symbol.for('glovebox.warnedOfEngine');
+
+function warnOfUnfixedEngine(version: string): void {
+  if (WARNED in globalThis) return;
+  Object.defineProperty(globalThis, WARNED, { value: true });
+  process.emitWarning(
+    `isolated-vm ${version}, the last for Node ${Number.parseInt(process.versions.node, 10)}, has no fix for ` +
+      "GHSA-864f-rcv7-6rh4. Glovebox's docs/security.md says what mitigates it. Run production on Node 24.",
+    { code: 'GLOVEBOX_UNFIXED_ENGINE' },
+  );
 }

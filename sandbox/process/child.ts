@@ -44,9 +44,12 @@ export class Child<Outgoing extends Message> {
   readonly send: (message: Outgoing) => void;
   /** Settles when the operating system has let go of the process. */
   readonly gone: Promise<void>;
+  /** The latest reading. */
+  memoryMb = 0;
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #options: ChildOptions;
   #memoryWatch: NodeJS.Timeout | undefined;
+  #busy = false;
   #ended = false;
 
   constructor(options: ChildOptions) {
@@ -82,27 +85,19 @@ export class Child<Outgoing extends Message> {
         resolve();
       });
     });
-    this.setBusy(false);
+    this.#holdHost(false);
   }
 
   get pid(): number | undefined {
     return this.#process.pid;
   }
 
-  async memoryMb(): Promise<number> {
-    return this.pid === undefined ? 0 : residentMb(this.pid);
-  }
-
   /** While busy, the child keeps the host alive and has its memory watched. */
   setBusy(busy: boolean): void {
-    if (this.#ended) return;
+    if (this.#ended || busy === this.#busy) return;
+    this.#busy = busy;
     this.#holdHost(busy);
-    if (busy) {
-      this.#memoryWatch ??= setInterval(() => void this.#checkMemory(), MEMORY_POLL_MS);
-    } else {
-      clearInterval(this.#memoryWatch);
-      this.#memoryWatch = undefined;
-    }
+    if (busy) this.#memoryWatch ??= setInterval(() => void this.#checkMemory(), MEMORY_POLL_MS).unref();
   }
 
   kill(cause: Exit['cause'], detail = ''): void {
@@ -122,8 +117,13 @@ export class Child<Outgoing extends Message> {
   }
 
   async #checkMemory(): Promise<void> {
-    const usedMb = await this.memoryMb();
-    if (usedMb > this.#options.maxMemoryMb()) this.kill('memory', `it grew to ${Math.round(usedMb)} MB`);
+    // The watch ends with a reading of the idle child, so that a series of short jobs does not escape it.
+    if (!this.#busy) {
+      clearInterval(this.#memoryWatch);
+      this.#memoryWatch = undefined;
+    }
+    this.memoryMb = this.pid === undefined ? 0 : await residentMb(this.pid);
+    if (this.memoryMb > this.#options.maxMemoryMb()) this.kill('memory', `it grew to ${Math.round(this.memoryMb)} MB`);
   }
 
   #killGroup(): void {

@@ -1,0 +1,4 @@
+import { TextDecoder, TextEncoder } from '@exodus/bytes/encoding-lite.js';
+import { define } from '../define.js';
+
+define(globalThis, { TextDecoder, TextEncoder });

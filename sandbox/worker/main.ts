@@ -1,0 +1,53 @@
+// A worker process: the only place where isolated-vm is loaded. Its arguments are the engine's folder and the usual memory limit.
+import type ivm from 'isolated-vm';
+import { connectToHost } from '../process/parent.js';
+import type { FromWorker, ToWorker } from '../protocol.js';
+import { Isolates } from './isolates.js';
+import { Runner } from './runner.js';
+
+const CPU_CHECK_MS = 20;
+
+// With the empty environment, this pins the zone and the locale that scripts see.
+process.env.TZ = 'UTC';
+
+const runners = new Map<number, Runner>();
+const send = connectToHost<ToWorker, FromWorker>(receive);
+let isolates: Isolates;
+let cpuWatch: NodeJS.Timeout | undefined;
+
+function receive(message: ToWorker): void {
+  const { run } = message;
+  if (message.type === 'launch') {
+    const guest = isolates.take(message.memoryMb);
+    const report = (report: object) => send({ ...report, run } as FromWorker);
+    runners.set(run, new Runner(message, guest, report, () => release(run)));
+    cpuWatch ??= setInterval(checkCpu, CPU_CHECK_MS);
+  } else if (message.type === 'stop') {
+    runners.get(run)?.stop();
+  } else {
+    runners.get(run)?.deliver(message);
+  }
+}
+
+function release(run: number): void {
+  runners.delete(run);
+  send({ type: 'released', run });
+  setImmediate(() => void isolates.restock());
+}
+
+function checkCpu(): void {
+  for (const runner of runners.values()) runner.checkCpu();
+  if (runners.size > 0) return;
+  clearInterval(cpuWatch);
+  cpuWatch = undefined;
+}
+
+async function start([engineFolder = '', usualMemoryMb]: string[]): Promise<void> {
+  isolates = new Isolates(require(engineFolder) as typeof ivm, Number(usualMemoryMb));
+  await isolates.restock();
+}
+
+start(process.argv.slice(2)).then(
+  () => send({ type: 'ready' }),
+  (error) => send({ type: 'broken', text: String(error) }),
+);

@@ -1,0 +1,39 @@
+// Bundles the worker into one file, with the guest runtime and its packs inside it as text.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { build } from 'esbuild';
+
+const BUNDLED_LIBRARIES = ['core-js', '@exodus/bytes'];
+
+async function bundleForGuest(entry, options) {
+  const settings = { bundle: true, write: false, format: 'iife', platform: 'neutral', target: 'node20' };
+  const { outputFiles } = await build({ entryPoints: [entry], ...settings, ...options });
+  return outputFiles[0].text;
+}
+
+async function bundlePacks(folder) {
+  const files = readdirSync(folder).filter((file) => !file.endsWith('.d.ts'));
+  const bundle = async (file) => [basename(file, '.ts'), await bundleForGuest(`${folder}/${file}`, { minify: true })];
+  return Object.fromEntries(await Promise.all(files.map(bundle)));
+}
+
+export async function buildWorker() {
+  // Its completion value is the `install` function, and it leaves no name behind.
+  const runtime = await bundleForGuest('sandbox/guest/main.ts', {
+    globalName: 'guest',
+    minifyWhitespace: true,
+    banner: { js: '"use strict";(() => {' },
+    footer: { js: 'return guest.install})()' },
+  });
+  const packs = await bundlePacks('sandbox/guest/packs');
+  await build({
+    entryPoints: ['sandbox/worker/main.ts'],
+    outfile: 'dist/sandbox/worker.cjs',
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    define: { GUEST_RUNTIME: JSON.stringify(runtime), GUEST_PACKS: JSON.stringify(packs) },
+  });
+  const notices = BUNDLED_LIBRARIES.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`);
+  writeFileSync('dist/sandbox/worker.LICENSES.txt', notices.join('\n\n'));
+}
