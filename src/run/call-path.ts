@@ -1,0 +1,155 @@
+// The way of one call, from the script's JSON to the tool and back. `perform` is the whole of it.
+import type { Json } from '../../sandbox/json.js';
+import { toolLabel } from '../modules/assemble.js';
+import { type Completion, Invocation, type ValidInput } from '../modules/invocation.js';
+import { ToolError } from '../modules/tool-error.js';
+import type { ToolCall } from '../policy.js';
+import type { CallRecord } from '../result.js';
+import { Semaphore } from '../semaphore.js';
+import type { RunData } from './data.js';
+import { consult, denial, wrap } from './guards.js';
+import { type Host, noSuchModule } from './host.js';
+import { type Call, canonical, type Ledger } from './ledger.js';
+
+/** What a call needs of the run that it is part of. */
+export interface Surroundings {
+  /** Aborts once the run has ended and any grace period is over. */
+  signal: AbortSignal;
+  /** Throws once the run has begun to end. */
+  checkOpen(): void;
+  onValidated(call: Call): void;
+  /** Resolves when the write may go out: at once, or in a resumed run when the store knows of it. */
+  writeAhead(): Promise<void> | undefined;
+}
+
+export class CallPath {
+  readonly #slots: Semaphore;
+
+  constructor(
+    private readonly data: RunData,
+    private readonly host: Host,
+    private readonly ledger: Ledger,
+    private readonly run: Surroundings,
+  ) {
+    this.#slots = new Semaphore(data.limits.maxConcurrentCalls);
+  }
+
+  /** `sent` is the input, or an `Error` that says why it is not JSON. Throws `ToolError`. */
+  async perform(call: Call, sent: Json | Error): Promise<Completion | 'ask'> {
+    const { record } = call;
+    const { policy, aroundCall } = this.host;
+    const invocation = this.#find(record);
+    if (record.decision?.approved === false) {
+      throw denial(invocation, `a person denied it. ${record.decision.reason ?? ''}`.trim());
+    }
+
+    const { input, asShown } = await this.#validate(call, sent, invocation);
+    const earlier = this.ledger.claim(call);
+    this.run.onValidated(call);
+    if (earlier?.effect === 'done') return reuse(record, earlier);
+
+    const view = this.#view(call, invocation);
+    const verdict = policy ? await consult(policy, view, invocation) : 'allow';
+    if (!asShown || (verdict === 'ask' && !record.decision)) return 'ask';
+    if (earlier && !record.decision && invocation.tool.annotations.idempotentHint !== true)
+      throw unknownEffect(invocation);
+
+    const acquired = this.#slots.tryAcquire() || (await this.#slots.acquire(this.run.signal));
+    try {
+      this.run.checkOpen();
+      const send = () => this.#send(record, invocation, input);
+      return await (aroundCall ? wrap(aroundCall, view, invocation, send) : send());
+    } finally {
+      if (acquired) this.#slots.release();
+    }
+  }
+
+  #find(record: CallRecord): Invocation {
+    const { toolsets, secrets } = this.host;
+    const toolset = toolsets.find(({ name }) => name === record.module);
+    if (toolset) return new Invocation(toolset, record.tool, secrets?.[toolset.name]);
+    throw new ToolError(record, { reason: 'unknown_tool', message: noSuchModule(record.module, toolsets) }, 'none');
+  }
+
+  /** An approval holds for the input that was shown, which a changed schema or a generated default may not give again. */
+  async #validate(call: Call, sent: Json | Error, invocation: Invocation) {
+    const { record, asks } = call;
+    if (sent instanceof Error) throw invocation.invalidInput(sent.message);
+    const isShown = (input: ValidInput) => asks === 0 || canonical(input.json) === canonical(record.input);
+    let input = await invocation.parse(sent);
+    if (!isShown(input)) {
+      const again = await invocation.parse(structuredClone(record.input)).catch(() => input);
+      if (isShown(again)) input = again;
+    }
+    const asShown = isShown(input);
+    this.run.checkOpen();
+    record.input = input.json;
+    if (!asShown) {
+      // The new input must never stand beside the old approval, or answer to its id.
+      delete record.decision;
+      call.asks++;
+    }
+    return { input, asShown };
+  }
+
+  async #send(record: CallRecord, invocation: Invocation, input: ValidInput): Promise<Completion> {
+    const { locals, context, emit } = this.host;
+    this.run.checkOpen();
+    record.effect = 'unknown';
+    const recorded = record.write ? this.run.writeAhead() : undefined;
+    if (recorded) {
+      try {
+        await recorded;
+        this.run.checkOpen();
+      } catch (error) {
+        record.effect = 'none';
+        throw error;
+      }
+    }
+    return invocation.invoke(input, {
+      signal: this.run.signal,
+      idempotencyKey: record.idempotencyKey,
+      context,
+      locals,
+      reportProgress: (progress) => {
+        if (record.outcome !== 'pending') return;
+        emit?.({ ...invocation.mask(progress), type: 'progress', runId: this.data.runId, callId: record.id });
+      },
+    });
+  }
+
+  #view(call: Call, { toolset, tool }: Invocation): ToolCall {
+    const { runId, calls, lineage } = this.data;
+    const { id, module, input, idempotencyKey } = call.record;
+    return {
+      runId,
+      id,
+      module,
+      tool: tool.name,
+      input,
+      annotations: tool.annotations,
+      trusted: toolset.trusted,
+      idempotencyKey,
+      mayRepeat: call.claims,
+      locals: this.host.locals,
+      context: this.host.context,
+      get earlierCalls() {
+        return [...lineage.earlier, ...calls.slice(0, calls.indexOf(call))].map(({ record }) => ({ ...record }));
+      },
+    };
+  }
+}
+
+function reuse(record: CallRecord, earlier: CallRecord): Completion {
+  record.reused = true;
+  record.input = earlier.input;
+  if (earlier.error) throw new ToolError(record, earlier.error, 'done');
+  return { output: earlier.output, effect: 'done', media: [] };
+}
+
+function unknownEffect(invocation: Invocation): ToolError {
+  const message =
+    `${toolLabel(invocation.toolset.name, invocation.tool.name)} was not called: an earlier attempt made the same ` +
+    'call, and nobody knows whether it took effect. Find out with a read, or ask the user.';
+  return invocation.error('unknown_effect', message, 'unknown');
+}

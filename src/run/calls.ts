@@ -1,0 +1,206 @@
+// A run's calls: their records, from the script's request to the reply that goes back, and their end with the run.
+import { setMaxListeners } from 'node:events';
+import type { Json } from '../../sandbox/json.js';
+import { toolLabel } from '../modules/assemble.js';
+import type { Completion } from '../modules/invocation.js';
+import { ToolError } from '../modules/tool-error.js';
+import type { CallRecord } from '../result.js';
+import { awaitsDecision } from './approvals.js';
+import { CallPath } from './call-path.js';
+import { type RunData, roundMs, warn } from './data.js';
+import type { Host } from './host.js';
+import type { Request } from './journal.js';
+import { type Call, fingerprintOf, Ledger } from './ledger.js';
+import { traceCall } from './telemetry.js';
+
+export interface CallsListener {
+  /** Milliseconds since the run began. */
+  nowMs(): number;
+  writeAhead(): Promise<void> | undefined;
+  onAsk(): void;
+  /** `bytes` includes the call's attachments. */
+  onReply(type: 'resolve' | 'reject', id: number, text: string, bytes: number): void;
+}
+
+const RUN_ENDED = new DOMException('The run has ended.', 'AbortError');
+
+export const callNumber = ({ id }: CallRecord) => Number(id.slice(1));
+
+export class Calls {
+  readonly #ledger: Ledger;
+  readonly #path: CallPath;
+  readonly #controller = new AbortController();
+  /** Those on their way, which leaves out any that wait for a person. */
+  readonly #working = new Map<Call, Promise<void>>();
+  readonly #announced: Set<Call>;
+  #open = true;
+
+  constructor(
+    private readonly data: RunData,
+    private readonly host: Host,
+    private readonly listener: CallsListener,
+  ) {
+    const { signal } = this.#controller;
+    // Every call in flight may listen to it.
+    setMaxListeners(0, signal);
+    this.#announced = new Set(data.calls);
+    this.#ledger = new Ledger(data.lineage, data.calls);
+    this.#path = new CallPath(data, host, this.#ledger, {
+      signal,
+      checkOpen: () => {
+        if (!this.#open) throw RUN_ENDED;
+      },
+      onValidated: (call) => this.#announce(call),
+      writeAhead: listener.writeAhead,
+    });
+  }
+
+  get working(): CallRecord[] {
+    return [...this.#working.keys()].map(({ record }) => record);
+  }
+
+  get busy(): boolean {
+    return this.#working.size > 0;
+  }
+
+  start(request: Request): void {
+    const { module, tool } = request;
+    const sent = inputOf(request);
+    const input = sent instanceof Error ? null : sent;
+    const fingerprint = fingerprintOf({ module, tool, input });
+    const annotations = this.host.toolsets.find(({ name }) => name === module)?.tools.get(tool)?.annotations;
+    const record: CallRecord = {
+      id: `c${this.data.calls.length + 1}`,
+      module,
+      tool,
+      input,
+      outcome: 'pending',
+      effect: 'none',
+      write: annotations?.readOnlyHint !== true,
+      reused: false,
+      idempotencyKey: this.#ledger.nextKey(fingerprint),
+      startMs: roundMs(this.listener.nowMs()),
+    };
+    const call = { record, fingerprint, asks: 0, claims: false };
+    this.data.calls.push(call);
+    this.#begin(call, sent);
+  }
+
+  /** Takes up the calls that were left open when the run was stored. */
+  resume(): void {
+    for (const [index, call] of this.data.calls.entries()) {
+      const { record } = call;
+      const request = this.data.journal.requests[index];
+      if (record.outcome !== 'pending' || awaitsDecision(call) || !request) continue;
+      if (record.write && record.effect === 'unknown') {
+        this.#fail(call, interruption(record, 'its host stopped'));
+      } else {
+        record.effect = 'none';
+        this.#begin(call, inputOf(request));
+      }
+    }
+  }
+
+  /** No call starts after this, and no reply goes back. */
+  refuseMore(): void {
+    this.#open = false;
+  }
+
+  /** Writes in flight get `graceMs` to finish. Every call that is open after that is cut off. */
+  async cutOff(graceMs: number): Promise<void> {
+    const writes = [...this.#working].filter(([{ record }]) => record.write && record.effect === 'unknown');
+    if (writes.length > 0 && graceMs > 0) {
+      let timer: NodeJS.Timeout | undefined;
+      const grace = new Promise((resolve) => (timer = setTimeout(resolve, graceMs)));
+      await Promise.race([Promise.all(writes.map(([, done]) => done)), grace]);
+      clearTimeout(timer);
+    }
+    for (const call of this.data.calls) this.#fail(call, undefined);
+    this.release();
+  }
+
+  /** Aborts the tools' signals. */
+  release(): void {
+    this.#controller.abort(RUN_ENDED);
+  }
+
+  #begin(call: Call, sent: Json | Error): void {
+    const done = traceCall(call.record, async () => {
+      try {
+        const completion = await this.#path.perform(call, sent);
+        this.#working.delete(call);
+        if (completion === 'ask') this.#ask(call);
+        else this.#succeed(call, completion);
+      } catch (error) {
+        this.#working.delete(call);
+        this.#fail(call, error instanceof ToolError ? error : undefined);
+      }
+    });
+    this.#working.set(call, done);
+  }
+
+  #ask(call: Call): void {
+    if (!this.#open) return;
+    call.asks ||= 1;
+    this.listener.onAsk();
+  }
+
+  #succeed(call: Call, { output, effect, media, warning }: Completion): void {
+    const { record } = call;
+    if (record.outcome !== 'pending') return;
+    const text = JSON.stringify(output) ?? '';
+    const bytes = Buffer.byteLength(text) + (media.length > 0 ? JSON.stringify(media).length : 0);
+    const { maxToolResultBytes } = this.data.limits;
+    if (bytes > maxToolResultBytes) {
+      const message =
+        `${toolLabel(record.module, record.tool)} did run, but its result of ${bytes} bytes is too large ` +
+        `(limits.maxToolResultBytes is ${maxToolResultBytes}). Ask it for less.`;
+      this.#fail(call, new ToolError(record, { reason: 'result_too_large', message }, effect));
+      return;
+    }
+    if (warning) warn(this.data, { code: 'invalid_output', message: warning });
+    for (const block of media) this.data.attachments.push({ ...block, callId: record.id });
+    this.#settle(call, { outcome: 'ok', effect, ...(output !== undefined && { output }) });
+    if (this.#open) this.listener.onReply('resolve', callNumber(record), text, bytes);
+  }
+
+  /** With no error of its own, the call was cut off by the run's end. */
+  #fail(call: Call, given: ToolError | undefined): void {
+    const { record } = call;
+    if (record.outcome !== 'pending') return;
+    const failure = given ?? interruption(record, 'the run ended');
+    const { module, tool, effect, cause } = failure;
+    // The earlier write still stands against a script that tries again.
+    if (effect === 'none' || failure.reason === 'unknown_effect') call.claims = false;
+    if (cause !== undefined) Object.defineProperty(record, 'cause', { value: cause });
+    this.#settle(call, { outcome: 'failed', effect, error: failure.toJSON() });
+    const text = JSON.stringify({ ...record.error, module, tool, effect });
+    if (this.#open) this.listener.onReply('reject', callNumber(record), text, text.length);
+  }
+
+  #settle(call: Call, ending: Partial<CallRecord>): void {
+    const { record } = call;
+    this.#announce(call);
+    Object.assign(record, ending, { durationMs: roundMs(this.listener.nowMs() - record.startMs) });
+    this.host.emit?.({ type: 'call_end', runId: this.data.runId, call: { ...record } });
+  }
+
+  #announce(call: Call): void {
+    if (this.#announced.has(call)) return;
+    this.#announced.add(call);
+    this.host.emit?.({ type: 'call_start', runId: this.data.runId, call: { ...call.record } });
+  }
+}
+
+function inputOf({ sendable, text }: Request): Json | Error {
+  return sendable ? JSON.parse(text) : new Error(text);
+}
+
+function interruption(record: CallRecord, event: string): ToolError {
+  const label = toolLabel(record.module, record.tool);
+  const message =
+    record.effect === 'none'
+      ? `${label} was not called, because ${event} first.`
+      : `${label} was in flight when ${event}, so nobody knows whether it took effect.`;
+  return new ToolError(record, { reason: 'interrupted', message }, record.effect);
+}

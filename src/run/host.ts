@@ -1,0 +1,29 @@
+import type { ModuleContext, Secrets } from '../modules/extra.js';
+import type { Toolset } from '../modules/toolset.js';
+import type { AroundCall, Policy } from '../policy.js';
+import type { RunEvent } from '../result.js';
+import { didYouMean } from '../suggest.js';
+
+/** What the host lends a run for one stretch, from its start or resume to its end or pause. None of it is stored. */
+export interface Host {
+  toolsets: readonly Toolset[];
+  locals: unknown;
+  context: ModuleContext;
+  secrets: Readonly<Record<string, Secrets | undefined>> | undefined;
+  policy: Policy | undefined;
+  aroundCall: AroundCall | undefined;
+  signal: AbortSignal | undefined;
+  emit: ((event: RunEvent) => void) | undefined;
+}
+
+/** A listener that fails must not take the run with it. */
+export function emitterFor(onEvent: ((event: RunEvent) => unknown) | undefined): Host['emit'] {
+  const warn = (error: unknown) =>
+    process.emitWarning('An onEvent listener threw.', { code: 'GLOVEBOX_LISTENER', detail: String(error) });
+  return onEvent && ((event) => void (async () => onEvent(event))().catch(warn));
+}
+
+export function noSuchModule(name: string, toolsets: readonly Toolset[]): string {
+  const names = toolsets.map((toolset) => toolset.name);
+  return `There is no module '${name}'.${didYouMean(name, names)}`;
+}

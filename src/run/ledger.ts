@@ -1,0 +1,93 @@
+// What earlier attempts wrote, and which call of this attempt is the same write again.
+import { createHash } from 'node:crypto';
+import { isRecord, type Json } from '../../sandbox/json.js';
+import type { CallRecord } from '../result.js';
+
+export interface Call {
+  record: CallRecord;
+  /** Of the tool and the input as the script sent it. */
+  fingerprint: string;
+  /** How many times a person has been asked about it. */
+  asks: number;
+  /** It stands for the write of an earlier attempt that has its idempotency key. */
+  claims: boolean;
+}
+
+/** What a retry inherits. */
+export interface Lineage {
+  /** Makes idempotency keys. Unlike the run's id and its seed, it is shown to nobody. */
+  salt: string;
+  seed: string;
+  at: number;
+  earlier: Call[];
+}
+
+function digest(...parts: (string | number)[]): string {
+  return createHash('sha256').update(parts.join('\n')).digest('hex').slice(0, 32);
+}
+
+/** JSON in which the order of keys makes no difference. */
+export function canonical(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!isRecord(value)) return JSON.stringify(value);
+  const fields = Object.keys(value).sort();
+  return `{${fields.map((key) => `${JSON.stringify(key)}:${canonical(value[key] ?? null)}`).join()}}`;
+}
+
+export function fingerprintOf({ module, tool, input }: Pick<CallRecord, 'module' | 'tool' | 'input'>): string {
+  return digest(canonical([module, tool, input]));
+}
+
+export class Ledger {
+  readonly #salt: string;
+  /** By idempotency key: the earlier writes that happened, or may have. */
+  readonly #writes = new Map<string, { record: CallRecord; fingerprints: string[]; claimant?: Call | undefined }>();
+  readonly #occurrences = new Map<string, number>();
+
+  /** `calls` are those that this run made before it was resumed. */
+  constructor({ salt, earlier }: Lineage, calls: readonly Call[]) {
+    this.#salt = salt;
+    // Those that are done come first, as they are the better match and settle an earlier 'unknown'.
+    for (const effect of ['done', 'unknown']) {
+      for (const { record, fingerprint } of earlier) {
+        if (!record.write || record.effect !== effect || this.#writes.has(record.idempotencyKey)) continue;
+        this.#writes.set(record.idempotencyKey, { record, fingerprints: [fingerprint, fingerprintOf(record)] });
+      }
+    }
+    for (const call of calls) {
+      this.nextKey(call.fingerprint);
+      const write = this.#writes.get(call.record.idempotencyKey);
+      if (write && call.claims) write.claimant = call;
+    }
+  }
+
+  /** The key of the next occurrence of this call. */
+  nextKey(fingerprint: string): string {
+    const occurrence = (this.#occurrences.get(fingerprint) ?? 0) + 1;
+    this.#occurrences.set(fingerprint, occurrence);
+    return digest(this.#salt, fingerprint, occurrence);
+  }
+
+  /**
+   * The earlier write that a validated call repeats, whose key the call takes over. Inputs match as sent, so that a
+   * generated default makes no difference, or as validated, so that spelling out a default makes none.
+   */
+  claim(call: Call): CallRecord | undefined {
+    const { record } = call;
+    if (!record.write || this.#writes.size === 0) return undefined;
+    if (call.claims) return this.#writes.get(record.idempotencyKey)?.record;
+
+    const validated = fingerprintOf(record);
+    for (const [key, write] of this.#writes) {
+      const [asSent, asValidated] = write.fingerprints;
+      if (write.claimant?.claims || (asSent !== call.fingerprint && asValidated !== validated)) continue;
+      write.claimant = call;
+      call.claims = true;
+      record.idempotencyKey = key;
+      return write.record;
+    }
+    // It is a further write, so it must not pass for an earlier one.
+    while (this.#writes.has(record.idempotencyKey)) record.idempotencyKey = digest(this.#salt, record.idempotencyKey);
+    return undefined;
+  }
+}

@@ -1,0 +1,104 @@
+// A later stretch of a stored run. Until it has ended, whatever goes wrong leaves the run in the store.
+import { DEFAULT_LIMITS } from '../limits.js';
+import { toolLabel } from '../modules/assemble.js';
+import type { Toolset } from '../modules/toolset.js';
+import type { PoolParts } from '../pool/pool.js';
+import type { RunOutcome, RunResult } from '../result.js';
+import type { RunRecord } from '../store/record.js';
+import type { Slot } from '../store/slot.js';
+import { approvalsOf, type Decisions, decide } from './approvals.js';
+import { type RunData, resultOf, warn } from './data.js';
+import { RunFailure, refused, UNKNOWN_RUN } from './errors.js';
+import type { Host } from './host.js';
+import { toolsNamedIn } from './journal.js';
+import { Stretch } from './stretch.js';
+
+export interface Resume {
+  decisions: Decisions;
+  host: Host;
+  pool: PoolParts;
+  slot: Slot;
+}
+
+export function storedResult(record: RunRecord): RunResult {
+  if (record.status === 'ended') return resultOf(record.account, record.outcome);
+  const { data, expiresAt } = record;
+  return resultOf(data, { status: 'paused', expiresAt, approvals: approvalsOf(data.calls) });
+}
+
+export async function resumeRun(resume: Resume): Promise<RunResult> {
+  const { decisions, host, slot } = resume;
+  const glimpse = await loadResumed(slot);
+  if (glimpse.status === 'ended') return storedResult(glimpse);
+
+  const release = await slot.lease(glimpse.data.limits.timeoutMs, host.signal);
+  try {
+    // Whoever held the lease may have moved the run on.
+    const record = await loadResumed(slot);
+    if (record.status === 'ended') return storedResult(record);
+    checkTools(record.data, host.toolsets);
+    if (!decide(record.data.calls, decisions) && !record.midway) return storedResult(record);
+    // A limit that is newer than the record has its default.
+    return await goOn({ ...record.data, limits: { ...DEFAULT_LIMITS, ...record.data.limits } }, resume);
+  } finally {
+    await release();
+  }
+}
+
+async function loadResumed(slot: Slot): Promise<RunRecord> {
+  const record = await slot.load();
+  if (!record) throw new RunFailure(UNKNOWN_RUN);
+  if (record.status === 'ended' && !record.account.calls.some(({ asks }) => asks > 0)) {
+    throw new RunFailure(
+      refused('not_paused', 'This run failed without pausing. Retry it with run(code, { retryOf }).'),
+    );
+  }
+  return record;
+}
+
+/** Found out half-way, a missing tool would end a run that another replica could finish. */
+function checkTools({ calls, journal }: RunData, toolsets: readonly Toolset[]): void {
+  const pending = calls.map(({ record }) => record).filter(({ outcome }) => outcome === 'pending');
+  for (const { module, tool } of [...pending, ...toolsNamedIn(journal)]) {
+    if (toolsets.find(({ name }) => name === module)?.tools.has(tool)) continue;
+    throw new RunFailure(
+      refused('missing_tool', `The run needs ${toolLabel(module, tool)}, which this executor lacks.`),
+    );
+  }
+}
+
+async function goOn(data: RunData, { host, pool, slot }: Resume): Promise<RunResult> {
+  const { timeoutMs, pauseMs } = data.limits;
+  const seat = await pool.admission.admit(timeoutMs, host.signal);
+  if ('kind' in seat) throw new RunFailure(seat);
+
+  let over = false;
+  const saveMidway = () => {
+    if (over) throw new RunFailure(UNKNOWN_RUN);
+    const expiresAt = new Date(Date.now() + pauseMs).toISOString();
+    return { status: 'paused', expiresAt, midway: true, data } as const;
+  };
+  const stretch = new Stretch(data, { host, workers: pool.workers, seat, save: () => slot.save(saveMidway, pauseMs) });
+  const outcome = await stretch.run().finally(() => seat.leave());
+  over = true;
+  await slot.settled();
+
+  if (outcome.status === 'error') {
+    if (!stretch.wentLive) throw new RunFailure(outcome.error);
+    if (outcome.error.kind === 'unavailable') return resultOf(data, outcome);
+  }
+  try {
+    await slot.save(() => recordOf(data, outcome), pauseMs);
+  } catch (error) {
+    if (!(error instanceof RunFailure)) throw error;
+    if (outcome.status === 'paused') return resultOf(data, { status: 'error', error: error.error });
+    warn(data, { code: 'not_stored', message: `The run has ended, but the store was not told. ${error.message}` });
+  }
+  return resultOf(data, outcome);
+}
+
+function recordOf(data: RunData, outcome: RunOutcome): RunRecord {
+  if (outcome.status === 'paused') return { status: 'paused', expiresAt: outcome.expiresAt, midway: false, data };
+  const { journal: _journal, limits: _limits, timers: _timers, used: _used, lineage, ...account } = data;
+  return { status: 'ended', outcome, account, lineage };
+}

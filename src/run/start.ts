@@ -1,0 +1,124 @@
+// A run's first stretch: inherit from the run that it retries, compile, run, and store what a later one will need.
+import { randomUUID } from 'node:crypto';
+import { type Json, toJson } from '../../sandbox/json.js';
+import { catalogueOf } from '../catalogue/catalogue.js';
+import { type Limits, limitError } from '../limits.js';
+import type { PoolParts } from '../pool/pool.js';
+import type { RunError, RunOutcome, RunResult } from '../result.js';
+import type { Slot } from '../store/slot.js';
+import { type Account, newAccount, type RunData, resultOf, warn } from './data.js';
+import { RunFailure, refused, UNKNOWN_RUN } from './errors.js';
+import type { Host } from './host.js';
+import { namesOf, newJournal } from './journal.js';
+import type { Call, Lineage } from './ledger.js';
+import { Stretch } from './stretch.js';
+
+export interface Start {
+  runId: string;
+  source: string;
+  state: Json | undefined;
+  limits: Readonly<Limits>;
+  typeCheck: boolean;
+  host: Host;
+  pool: PoolParts;
+  slot: Slot;
+  retried: Slot | undefined;
+}
+
+const randomHex = () => randomUUID().replaceAll('-', '');
+
+export async function startRun(start: Start): Promise<RunResult> {
+  const { limits, slot } = start;
+  const state = JSON.stringify(toJson(start.state, 'state')) ?? '{}';
+  const account = newAccount(start.runId);
+  const lineage = start.retried
+    ? await inherit(start.retried)
+    : { salt: randomHex(), seed: randomHex(), at: Date.now(), earlier: [] };
+
+  const { outcome, data } = await attempt(start, state, account, lineage);
+  const ended = data ?? account;
+  try {
+    if (outcome.status === 'paused' && data) {
+      await slot.save(() => ({ status: 'paused', expiresAt: outcome.expiresAt, midway: false, data }), limits.pauseMs);
+    } else if (outcome.status === 'error') {
+      await slot.save(() => ({ status: 'ended', outcome, lineage, account: forRetry(ended) }), limits.retryMs);
+    }
+  } catch (error) {
+    if (!(error instanceof RunFailure)) throw error;
+    if (outcome.status === 'paused') return resultOf(ended, { status: 'error', error: error.error });
+    warn(ended, {
+      code: 'not_stored',
+      message: `This run could not be stored, so it cannot be retried. ${error.message}`,
+    });
+  }
+  return resultOf(ended, outcome);
+}
+
+async function attempt(
+  { source, limits, typeCheck, host, pool }: Start,
+  state: string,
+  account: Account,
+  lineage: Lineage,
+): Promise<{ outcome: RunOutcome; data?: RunData }> {
+  const began = performance.now();
+  const failed = (error: RunError) => {
+    account.totalMs = performance.now() - began;
+    return { outcome: { status: 'error', error } as const };
+  };
+  const sourceBytes = Buffer.byteLength(source);
+  const stateBytes = Buffer.byteLength(state);
+  if (sourceBytes > limits.maxSourceBytes) return failed(limitError('maxSourceBytes', limits));
+  if (stateBytes > limits.maxStateBytes) return failed(limitError('maxStateBytes', limits));
+
+  const seat = await pool.admission.admit(limits.timeoutMs, host.signal);
+  if ('kind' in seat) return failed(seat);
+  try {
+    const admitted = performance.now();
+    // A cold worker starts while the script compiles. If it cannot, the run hears of it in its turn.
+    if (pool.workers.all.length === 0) pool.workers.warm().catch(() => {});
+    const modules = typeCheck ? catalogueOf(host.toolsets).declared : undefined;
+    const compiled = await pool.compilers.compile({
+      source,
+      modules,
+      timeoutMs: limits.compileMs,
+      signal: host.signal,
+    });
+    account.compileMs = performance.now() - admitted;
+    account.warnings.push(...compiled.diagnostics.filter(({ severity }) => severity === 'warning'));
+    if ('error' in compiled) return failed(compiled.error);
+
+    const { seed, at } = lineage;
+    const data: RunData = {
+      ...account,
+      totalMs: performance.now() - began,
+      limits,
+      lineage,
+      journal: newJournal({ script: compiled.script, names: namesOf(host.toolsets), state, seed, at }),
+      timers: [],
+      used: { timeoutMs: 0, maxLogBytes: 0, maxJournalBytes: sourceBytes + stateBytes },
+    };
+    return { outcome: await new Stretch(data, { host, workers: pool.workers, seat }).run(), data };
+  } finally {
+    seat.leave();
+  }
+}
+
+async function inherit(retried: Slot): Promise<Lineage> {
+  const record = await retried.load();
+  if (!record) throw new RunFailure(UNKNOWN_RUN);
+  if (record.status === 'paused' || record.outcome.status !== 'error') {
+    const state = record.status === 'paused' ? 'is paused: resume it' : 'succeeded';
+    throw new RunFailure(refused('not_failed', `Only a failed run can be retried, and this one ${state}.`));
+  }
+  return { ...record.lineage, earlier: [...record.lineage.earlier, ...record.account.calls.map(withoutReadOutput)] };
+}
+
+/** A retry needs the writes, and its policy needs to know what was read, but not what the reads gave. */
+function forRetry({ runId, calls, totalMs, compileMs, cpuMs }: Account): Account {
+  return { ...newAccount(runId), calls: calls.map(withoutReadOutput), totalMs, compileMs, cpuMs };
+}
+
+function withoutReadOutput(call: Call): Call {
+  const { output: _output, ...record } = call.record;
+  return record.write ? call : { ...call, record };
+}
