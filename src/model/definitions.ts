@@ -1,0 +1,41 @@
+// The tools that a model is offered, in no provider's format.
+import type { Executor } from '../executor.js';
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  /** JSON Schema that also passes every provider's strict mode. */
+  parameters: {
+    type: 'object';
+    properties: Record<string, { type: 'string'; description: string }>;
+    required: string[];
+    additionalProperties: false;
+  };
+}
+
+function takingText(field: string, description: string): ToolDefinition['parameters'] {
+  return {
+    type: 'object',
+    properties: { [field]: { type: 'string', description } },
+    required: [field],
+    additionalProperties: false,
+  };
+}
+
+export const RUN_TYPESCRIPT: ToolDefinition = {
+  name: 'run_typescript',
+  description:
+    'Runs a TypeScript script that calls the declared `modules`, and gives back what it returns and logs. ' +
+    'If a script fails, send a corrected one: a write that it already made is not repeated if its input is identical.',
+  parameters: takingText('code', 'The body of an async function. It ends with `return`.'),
+};
+
+export const SEARCH_MODULES: ToolDefinition = {
+  name: 'search_modules',
+  description: 'Finds tools for a script to call, and gives their TypeScript declarations.',
+  parameters: takingText('query', 'A few words about the task, or the name of a tool or module.'),
+};
+
+export function definitionsFor(executor: Executor): ToolDefinition[] {
+  return structuredClone(executor.searchNeeded() ? [RUN_TYPESCRIPT, SEARCH_MODULES] : [RUN_TYPESCRIPT]);
+}

@@ -1,0 +1,25 @@
+/** Takes out the middle, as both ends tend to matter, and says so. */
+export function cut(text: string, maxChars: number, advice = ''): string {
+  if (text.length <= maxChars) return text;
+  const note = (count: number) => `\n[… ${count} characters were cut here.${advice && ` ${advice}`} …]\n`;
+  const kept = Math.max(0, maxChars - note(text.length).length);
+  const tail = Math.floor(kept / 4);
+  return text.slice(0, kept - tail) + note(text.length - kept) + text.slice(text.length - tail);
+}
+
+/** Text from a tool stays on one line, so that it cannot pass for another entry of a list. */
+export function oneLine(text: string, maxChars: number): string {
+  const line = text.slice(0, maxChars).replace(/\s+/g, ' ');
+  return text.length > maxChars ? `${line}…` : line;
+}
+
+/** Divides `room` evenly, passing on what the short ones do not need. */
+export function share(room: number, needs: readonly number[]): number {
+  let left = Math.max(0, room);
+  for (const [index, need] of needs.toSorted((a, b) => a - b).entries()) {
+    const even = Math.floor(left / (needs.length - index));
+    if (need > even) return even;
+    left -= need;
+  }
+  return Number.POSITIVE_INFINITY;
+}
