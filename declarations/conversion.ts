@@ -1,5 +1,6 @@
-// From the normal form to types. A type may be wider than its schema, never narrower, with one exception: an object
-// that lists properties and is silent about others is closed, which is how a misspelt field is found.
+// From the normal form to types. A type may be wider than its schema. It is narrower only where the schema's author
+// surely meant it: an object that lists properties and is silent about others is closed, which is how a misspelt field
+// is found, and a schema with `properties` or `items` but no `type` is an object or an array.
 import { intersector } from './intersection.js';
 import type { Definition, JsonType, Node, Rules } from './normal-form.js';
 import { type Direction, joinNotes, noteOf } from './notes.js';
@@ -7,11 +8,16 @@ import { ANY, BOOLEAN, bare, type Field, NEVER, NUMBER, STRING, type Type, type 
 
 const ALL_TYPES: readonly JsonType[] = ['string', 'number', 'boolean', 'object', 'array', 'null'];
 
+/** References can chain further than the stack goes. What lies deeper than this is `any`. */
+const MAX_DEPTH = 250;
+
 export function convert(root: Definition, direction: Direction, table: TypeTable): Type {
   const intersect = intersector(table);
   const done = new Map<Definition, Type>();
   /** The definitions being converted, each with its stand-in once it has been found to contain itself. */
   const open = new Map<Definition, Type | undefined>();
+
+  let depth = 0;
 
   function ofDefinition(definition: Definition): Type {
     const known = done.get(definition) ?? open.get(definition);
@@ -43,6 +49,8 @@ export function convert(root: Definition, direction: Direction, table: TypeTable
   /** `within` is what the enclosing schema allows the same value to be. */
   function ofRules(rules: Rules, within?: readonly JsonType[]): Type {
     if (rules.not === true || (rules.not && Object.keys(rules.not).length === 0)) return NEVER;
+    if (depth === MAX_DEPTH) return ANY;
+    depth++;
     const allowed = rules.type ?? within;
     const parts = [ownType(rules, within)];
     if (rules.enum) parts.push(table.union(rules.enum.map(ofValue)));
@@ -51,7 +59,9 @@ export function convert(root: Definition, direction: Direction, table: TypeTable
     for (const arms of [rules.anyOf, rules.oneOf]) {
       if (arms) parts.push(table.union(arms.map((arm) => ofArm(arm, allowed))));
     }
-    return withConditionalFields(parts.reduce(intersect), rules);
+    const type = withConditionalFields(parts.reduce(intersect), rules);
+    depth--;
+    return type;
   }
 
   /** A list of constants often explains each one in its title. */
@@ -63,7 +73,6 @@ export function convert(root: Definition, direction: Direction, table: TypeTable
   function ownType(rules: Rules, within?: readonly JsonType[]): Type {
     const implied = impliedTypes(rules);
     if (!rules.type && implied.length === 0) return ANY;
-    // Keywords for objects do not rule out a string, but nobody who writes them alone means to allow one.
     const open = rules.enum || rules.anyOf || rules.oneOf ? ALL_TYPES : implied;
     return table.union((rules.type ?? within ?? open).map((name) => ofJsonType(name, rules)));
   }
@@ -82,16 +91,21 @@ export function convert(root: Definition, direction: Direction, table: TypeTable
     const others = additionalProperties ?? (combined ? undefined : rules.unevaluatedProperties);
     const restNodes = [...Object.values(patternProperties), ...(others === undefined ? [] : [others])];
     let rest = restNodes.length > 0 ? table.union(restNodes.map((node) => ofNode(node))) : undefined;
-    // On its own, a pattern is about some keys and leaves the others free, so it binds no field of another part.
-    if (others === undefined && (combined || rules.type === undefined)) rest &&= ANY;
+    // A pattern alone leaves the keys that it does not match free.
+    if (others === undefined) rest &&= ANY;
 
     const fields = Object.entries(properties).map(([name, node]) => ofField(name, node, required.has(name)));
     const keys = typeof propertyNames === 'object' ? propertyNames.enum?.map(String) : undefined;
     for (const name of new Set([...required, ...(keys ?? [])])) {
-      if (!Object.hasOwn(properties, name))
-        fields.push({ name, type: rest ?? ANY, required: required.has(name), note: '' });
+      if (Object.hasOwn(properties, name)) continue;
+      fields.push({ name, type: rest ?? ANY, required: required.has(name), note: '' });
     }
-    const type = table.of({ kind: 'object', fields, rest: keys ? NEVER : rest });
+    const type = table.of({
+      kind: 'object',
+      fields,
+      rest: keys ? NEVER : rest,
+      listed: Object.keys(properties).length > 0,
+    });
     if (fields.length > 0) table.hint(type, rules.title);
     return type;
   }
@@ -121,7 +135,7 @@ export function convert(root: Definition, direction: Direction, table: TypeTable
       required: true,
       note: '',
     }));
-    return table.of({ kind: 'object', fields, rest: NEVER });
+    return table.of({ kind: 'object', fields, rest: NEVER, listed: true });
   }
 
   /** A field that only a condition mentions must still be allowed. It is `any`, as the condition may not hold. */
@@ -136,7 +150,7 @@ export function convert(root: Definition, direction: Direction, table: TypeTable
     }
     if (notes.size === 0) return type;
     const fields = [...notes].map(([name, note]) => ({ name, type: ANY, required: false, note }));
-    const object = table.of({ kind: 'object', fields, rest: undefined });
+    const object = table.of({ kind: 'object', fields, rest: undefined, listed: false });
     return intersect(type, table.union(ALL_TYPES.map((name) => (name === 'object' ? object : ofJsonType(name, {})))));
   }
 

@@ -31,6 +31,8 @@ export interface ModuleDraft {
 }
 
 const UNTYPED_RESULT = '{ success: true; [key: string]: any } | { success: false; error: string }';
+/** With more tools than this that have no output schema, their result type is worth a name. */
+const MAX_UNTYPED_IN_PLACE = 2;
 
 export function draftModule(source: ModuleSource): ModuleDraft {
   const table = new TypeTable();
@@ -43,6 +45,11 @@ export function draftModule(source: ModuleSource): ModuleDraft {
     return mark(name);
   }
 
+  const untypedCount = source.tools.filter((tool) => tool.output === undefined).length;
+  const untypedName =
+    untypedCount > MAX_UNTYPED_IN_PLACE ? claimName(taken, `${stemOf(source.name)}Output`) : undefined;
+  const untyped = untypedName ? mark(untypedName) : UNTYPED_RESULT;
+
   function parameter({ name, input }: ToolSource): string {
     if (input === undefined) return 'input?: {}';
     const type = typeOf(input, 'input', table);
@@ -51,14 +58,16 @@ export function draftModule(source: ModuleSource): ModuleDraft {
   }
 
   function result({ name, output }: ToolSource): string {
-    return output === undefined ? UNTYPED_RESULT : named(typeOf(output, 'output', table), `${stemOf(name)}Output`);
+    return output === undefined ? untyped : named(typeOf(output, 'output', table), `${stemOf(name)}Output`);
   }
 
   const member = (tool: ToolSource) =>
     commented(tool.description ?? '', `${quote(tool.name)}: (${parameter(tool)}) => Promise<${result(tool)}>;`);
 
   const tools = new Map(source.tools.map((tool) => [tool.name, member(tool)]));
-  return { name: source.name, description: source.description ?? '', types: printTypes(roots, table), tools };
+  const types = printTypes(roots, table);
+  if (untypedName) types.set(untypedName, `type ${untyped} = ${UNTYPED_RESULT};`);
+  return { name: source.name, description: source.description ?? '', types, tools };
 }
 
 function typeOf(schema: JsonSchema, direction: Direction, table: TypeTable): Type {

@@ -5,6 +5,10 @@ import { ANY, type ArrayShape, type Field, NEVER, type ObjectShape, type Type, t
 /** Unions multiply. Past this many members, `&` says the same in less space. */
 const MAX_MEMBERS = 64;
 
+/** A schema can be written so that merging never runs out of new pairs. */
+const MAX_MERGES = 20_000;
+
+const isAnyObject = (type: Type) => type.kind === 'object' && type.fields.length === 0 && !type.rest;
 const membersOf = (type: Type) => (type.kind === 'union' ? type.members : [type]);
 const isStructure = (type: Type) => type.kind !== 'literal';
 
@@ -17,6 +21,7 @@ export function intersector(table: TypeTable): (a: Type, b: Type) => Type {
     const key = `${a.id} ${b.id}`;
     let type = known.get(key);
     if (!type) {
+      if (known.size > MAX_MERGES) return unmerged(a, b);
       // Recursive types lead back to the same pair.
       known.set(key, unmerged(a, b));
       type = merge(a, b);
@@ -32,7 +37,10 @@ export function intersector(table: TypeTable): (a: Type, b: Type) => Type {
     if (b.kind === 'noted') return table.noted(intersect(a, b.type), b.note);
     if (a.kind === 'recursive' && a.body) return rewrap(a, intersect(a.body, b));
     if (b.kind === 'recursive' && b.body) return rewrap(b, intersect(a, b.body));
-    if ([a, b].some(({ kind }) => kind === 'recursive' || kind === 'intersection')) return unmerged(a, b);
+    if ([a, b].some(({ kind }) => kind === 'recursive' || kind === 'intersection')) {
+      // `& { [key: string]: any }` would let misspelt fields through.
+      return isAnyObject(a) ? b : isAnyObject(b) ? a : unmerged(a, b);
+    }
     if (a.kind === 'union' || b.kind === 'union') return distribute(a, b);
     if (a.kind === 'object' && b.kind === 'object') return mergeObjects(a, b);
     if (a.kind === 'array' && b.kind === 'array') return mergeArrays(a, b);
@@ -71,6 +79,7 @@ export function intersector(table: TypeTable): (a: Type, b: Type) => Type {
       kind: 'object',
       fields,
       rest: a.rest && b.rest ? intersect(a.rest, b.rest) : (a.rest ?? b.rest),
+      listed: a.listed || b.listed,
     });
   }
 

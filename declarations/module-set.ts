@@ -1,7 +1,7 @@
 // Modules side by side, where no two types may share a name.
 import type { ModuleDraft } from './draft.js';
 import { claimName, markedNames, stemOf, unmark } from './names.js';
-import { commented, quote } from './printer.js';
+import { block, commented, quote } from './printer.js';
 
 /** One module's share of the declarations. */
 export interface DeclaredModule {
@@ -85,7 +85,7 @@ function declare({ name, types, tools }: ModuleDraft, renamed: ReadonlyMap<strin
     name,
     types: unmark([...types.values()].join('\n'), renamed),
     typeNames: [...types.keys()].map((typeName) => renamed.get(typeName) ?? typeName),
-    tools: unmark(['{', ...tools.values(), '}'].join('\n'), renamed),
+    tools: unmark(block([...tools.values()]), renamed),
   };
 }
 

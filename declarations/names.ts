@@ -1,4 +1,4 @@
-// Type names. Each ends in Input, Output or Shape (and perhaps a number), as no built-in type does.
+// Type names. Each ends in Input, Output or Shape (and perhaps a number), which keeps them clear of the built-in ones.
 
 const MAX_STEM_LENGTH = 60;
 

@@ -89,3 +89,11 @@ export function childrenOf(rules: Rules): Node[] {
     ...SCHEMA_MAPS.flatMap((keyword) => Object.values(rules[keyword] ?? {})),
   ].filter((node) => node !== undefined);
 }
+
+/** These rules and all that can be reached from them, each once. */
+export function withDescendants(start: Node): Rules[] {
+  const found = new Set([start]);
+  // The set grows as it is read.
+  for (const node of found) if (typeof node === 'object') for (const child of childrenOf(node)) found.add(child);
+  return [...found].filter((node) => typeof node === 'object');
+}

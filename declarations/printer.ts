@@ -17,6 +17,9 @@ import {
 const MIN_NAMED_LENGTH = 50;
 const MAX_ONE_LINE_LENGTH = 100;
 
+/** One space, which tokenizers join to the next word. Two would cost a token on every line. */
+const INDENT = ' ';
+
 export interface Root {
   readonly name: string;
   readonly type: Type;
@@ -40,6 +43,8 @@ const escapeForQuotes = (text: string) => ESCAPES[text] ?? text;
 
 const propertyKey = (name: string) => (/^[A-Za-z_$][\w$]*$/.test(name) ? name : quote(name));
 export const commented = (note: string, code: string, gap = '\n') => [comment(note), code].filter(Boolean).join(gap);
+export const block = (members: readonly string[]) =>
+  `${['{', ...members].join('\n').replaceAll('\n', `\n${INDENT}`)}\n}`;
 const inline = ({ note, text }: Printed) => commented(note, text, ' ');
 const bracketed = ({ text, compound }: Printed) => (compound ? `(${text})` : text);
 
@@ -141,25 +146,36 @@ export function printTypes(roots: readonly Root[], table: TypeTable): Map<string
     return { text: `[${items.join(', ')}]`, note };
   }
 
-  function spellObject({ fields, rest }: ObjectShape, place: string): string {
+  function spellObject({ fields, rest, listed }: ObjectShape, place: string): string {
     const shown = fields.filter((field) => field.type !== NEVER || rest !== NEVER || field.required);
     const members = shown.map(spellField);
-    if (shown.length === 0 || (rest && rest !== NEVER)) members.push(spellIndex(shown, rest ?? ANY, place));
+    const isOpen = rest ? rest !== NEVER : !listed;
+    // `{}` would admit anything but null.
+    if (isOpen || shown.length === 0) members.push(spellIndex(shown, rest ?? ANY, place));
     const line = members.join('; ');
     const fits = line.length <= MAX_ONE_LINE_LENGTH && !line.includes('\n');
-    return fits ? `{ ${line} }` : `{\n${members.join(';\n')};\n}`;
+    return fits ? `{ ${line} }` : block(members.map((member) => `${member};`));
   }
 
   function spellField(field: Field): string {
-    const { text, note } = print(field.type, field.name);
-    return commented(joinNotes([field.note, note]), `${propertyKey(field.name)}${field.required ? '' : '?'}: ${text}`);
+    const { note } = print(field.type, field.name);
+    return commented(
+      joinNotes([field.note, note]),
+      `${propertyKey(field.name)}${field.required ? '' : '?'}: ${fieldType(field)}`,
+    );
+  }
+
+  /** Where a key such as `constructor` is left out, TypeScript sees the one that every object inherits. */
+  function fieldType({ name, type, required }: Field): string {
+    const { text } = print(type, name);
+    return !required && name in Object.prototype && !name.startsWith('__') ? `${text} | Function` : text;
   }
 
   /** TypeScript wants an index signature to cover the named fields too. */
   function spellIndex(fields: readonly Field[], rest: Type, place: string): string {
     const { text, note } = print(rest, place);
     const covered = bare(rest) === ANY ? [] : fields;
-    const texts = [text, ...covered.map((field) => print(field.type, field.name).text)];
+    const texts = [text, ...covered.map(fieldType)];
     if (covered.some((field) => !field.required)) texts.push('undefined');
     return commented(note, `[key: string]: ${[...new Set(texts)].join(' | ')}`);
   }

@@ -59,7 +59,8 @@ export function readSchema(schema: unknown, metaSchemas: MetaSchemas): NormalSch
         `${place.at}/${keyword} is ${JSON.stringify(reference)}, which is not in the schema (references are never fetched)`,
       );
     }
-    if (keyword !== '$ref' && target.resource.dynamicAnchors.get(target.name) === target.schema) {
+    const byAnchor = keyword !== '$ref' && !String(reference).includes('#/');
+    if (byAnchor && target.resource.dynamicAnchors.get(target.name) === target.schema) {
       const resource = place.scope.get(target.name) ?? target.resource;
       target = { name: target.name, resource, schema: resource.dynamicAnchors.get(target.name) };
     }

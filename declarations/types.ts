@@ -12,6 +12,8 @@ export interface ObjectShape {
   readonly fields: readonly Field[];
   /** The type of other keys. Absent where the schema does not say. */
   readonly rest: Type | undefined;
+  /** Whether the schema lists properties, and does not merely require some or mention them in a condition. */
+  readonly listed: boolean;
 }
 
 export interface ArrayShape {

@@ -3,7 +3,6 @@ import type { JsonSchema } from '../../declarations/index.js';
 import type { NormalSchema } from '../../declarations/normal-form.js';
 import { readSchema } from '../../declarations/reader.js';
 import { SchemaError } from '../../declarations/references.js';
-import { deadline } from './json-schema/deadline.js';
 import { withDefaults } from './json-schema/defaults.js';
 import { findIssues } from './json-schema/issues.js';
 import { metaSchema } from './json-schema/meta-schemas.js';
@@ -14,37 +13,23 @@ import { type Schema, UnusableSchemaError, type Validation } from './schema.js';
 /** Throws `UnusableSchemaError`. Compiling, which is most of the work, waits for the first use. */
 export function fromJsonSchema(json: JsonSchema, io: 'input' | 'output'): Schema {
   const schema = read(json);
-  const limited = deadline();
   let validator: Validator | undefined;
 
-  function prepared(): Validator {
+  function prepare(): Validator {
     validator ??= new Validator(schema);
     return validator;
   }
 
-  function check(validator: Validator, value: unknown): Validation {
+  function validate(value: unknown): Validation {
     const { node } = schema.root;
-    if (!validator.accepts(node, value)) return { issues: findIssues(node, value, validator) };
-    return { value: io === 'input' ? withDefaults(node, value, validator) : value };
+    const validator = prepare();
+    return validator.guard(value, () => {
+      if (!validator.accepts(node, value)) return { issues: findIssues(node, value, validator) };
+      return { value: io === 'input' ? withDefaults(node, value, validator) : value };
+    });
   }
 
-  return {
-    json,
-    prepare: () => void prepared(),
-    validate(value) {
-      const current = prepared();
-      const run = () => check(current, value);
-      try {
-        const validation = schema.patterns.size === 0 ? run() : limited(run, value);
-        if (validation) return validation;
-        // It was stopped at an unknown point, so its state cannot be trusted.
-        validator = undefined;
-        return { issues: [{ path: [], message: "took too long to check against the schema's patterns" }] };
-      } finally {
-        current.forget();
-      }
-    },
-  };
+  return { json, prepare, validate };
 }
 
 function read(json: JsonSchema): NormalSchema {

@@ -2,28 +2,45 @@
 import { type Context, createContext, Script } from 'node:vm';
 import { isRecord } from '../../../sandbox/json.js';
 
-const LIMIT_MS = 250;
-/** After an overrun the limit is short for a while, so that repeating the call cannot add up to a stall. */
-const SHORT_LIMIT_MS = 10;
-const SHORT_FOR_MS = 10_000;
+const BASE_MS = 100;
+const MS_PER_MB = 250;
+/** After an overrun the limit is shorter for a while, so that repeating the call costs the host less. */
+const WARY_SHARE = 0.1;
+const WARY_FOR_MS = 10_000;
+const MAX_ATTEMPTS = 4;
 
 let runner: { context: Context; script: Script } | undefined;
 
-/** The function that it gives returns `undefined` for work that was stopped. */
-export function deadline(): <T>(work: () => T, value: unknown) => T | undefined {
-  let shortUntil = 0;
-  return (work) => {
-    runner ??= { context: createContext(), script: new Script('work()') };
-    const { context, script } = runner;
-    context.work = work;
-    try {
-      return script.runInContext(context, { timeout: performance.now() < shortUntil ? SHORT_LIMIT_MS : LIMIT_MS });
-    } catch (error) {
-      if (!isRecord(error) || error.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-      shortUntil = performance.now() + SHORT_FOR_MS;
-      return undefined;
-    } finally {
-      context.work = undefined;
+export class Deadline {
+  #waryUntil = 0;
+
+  /** Gives `undefined` for work that was stopped. It may be stopped anywhere, and started again. */
+  run<T>(work: () => T, bytes: number): T | undefined {
+    const share = performance.now() < this.#waryUntil ? WARY_SHARE : 1;
+    const limitMs = Math.ceil((BASE_MS + (MS_PER_MB * bytes) / 1e6) * share);
+    const start = process.cpuUsage();
+    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+      const result = within(limitMs * attempt, work);
+      if (result !== undefined) return result;
+      // On a busy machine the time may have gone to other processes.
+      const { user, system } = process.cpuUsage(start);
+      if ((user + system) / 1000 >= limitMs * 0.75) break;
     }
-  };
+    this.#waryUntil = performance.now() + WARY_FOR_MS;
+    return undefined;
+  }
+}
+
+function within<T>(timeout: number, work: () => T): T | undefined {
+  runner ??= { context: createContext(), script: new Script('work()') };
+  const { context, script } = runner;
+  context.work = work;
+  try {
+    return script.runInContext(context, { timeout, displayErrors: false });
+  } catch (error) {
+    if (isRecord(error) && error.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return undefined;
+    throw error;
+  } finally {
+    context.work = undefined;
+  }
 }

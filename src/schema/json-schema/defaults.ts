@@ -1,7 +1,10 @@
 // Fills in defaults. Real schemas have defaults that break their own rules, so each is checked before it is used.
-import { childrenOf, type Node, type Rules } from '../../../declarations/normal-form.js';
+import { childrenOf, type Node, type Rules, withDescendants } from '../../../declarations/normal-form.js';
 import { isRecord } from '../../../sandbox/json.js';
 import type { Validator } from './validator.js';
+
+/** Each try validates the whole object, which may have as many keys as a script likes. */
+const MAX_TRIED_SINGLY = 32;
 
 /** `value` must be valid, and so is the result. Parts that gain nothing are shared with `value`. */
 export function withDefaults(root: Node, value: unknown, validator: Validator): unknown {
@@ -60,16 +63,13 @@ export function withDefaults(root: Node, value: unknown, validator: Validator): 
   }
 
   function schemasOfKey({ properties = {}, patternProperties = {}, additionalProperties }: Rules, key: string): Node[] {
-    const matching = Object.entries(patternProperties).filter(([pattern]) => validator.matches(pattern, key));
+    const matching = Object.entries(patternProperties).filter(([pattern]) => validator.pattern(pattern).test(key));
     const nodes = matching.map(([, node]) => node).concat((Object.hasOwn(properties, key) && properties[key]) || []);
     return nodes.length > 0 ? nodes : [additionalProperties ?? true];
   }
 
   return fill([root], value);
 }
-
-/** Each try validates the whole object, which may have as many keys as a script likes. */
-const MAX_TRIED_SINGLY = 32;
 
 function defaultOf(node: Node): unknown {
   const found = new Set([node]);
@@ -88,9 +88,9 @@ function reachesDefault(start: Node): boolean {
   if (typeof start === 'boolean') return false;
   let answer = reaches.get(start);
   if (answer === undefined) {
-    const found = new Set<Node>(childrenOf(start));
-    for (const node of found) if (typeof node === 'object') for (const child of childrenOf(node)) found.add(child);
-    answer = [...found].some((node) => typeof node === 'object' && node.default !== undefined);
+    answer = withDescendants(start).some((rules) =>
+      childrenOf(rules).some((child) => typeof child === 'object' && child.default !== undefined),
+    );
     reaches.set(start, answer);
   }
   return answer;

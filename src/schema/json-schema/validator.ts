@@ -1,65 +1,90 @@
-// Ajv, given only the normal form: it never sees a keyword that was not checked, nor an $id or $async.
-import { createRequire } from 'node:module';
-import type { Ajv2020, ErrorObject, KeywordDefinition, ValidateFunction } from 'ajv/dist/2020.js';
-import { mapValues } from '../../../declarations/keywords.js';
-import {
-  type Definition,
-  hasUnevaluated,
-  type Node,
-  type NormalSchema,
-  type Rules,
-} from '../../../declarations/normal-form.js';
-import { UnusableSchemaError } from '../schema.js';
-import { allDistinct, isMultiple, memberTest } from './equality.js';
-import { compilePattern, type Pattern } from './patterns.js';
+// Checks values against the parts of one schema, in bounded time.
+import type { ErrorObject, ValidateFunction } from 'ajv/dist/2020.js';
+import type { Definition, Node, NormalSchema } from '../../../declarations/normal-form.js';
+import { UnusableSchemaError, type Validation } from '../schema.js';
+import { createCompiler, exposeProtoKeys } from './compiler.js';
+import { Deadline } from './deadline.js';
+import { Pattern } from './patterns.js';
+import { sizeOf } from './size.js';
 
-const require = createRequire(import.meta.url);
+/** A larger value could have millions of errors, so only its first is looked for. */
+const MAX_BYTES_FOR_ALL_ERRORS = 10_000;
 
-/** References are copied into place for `unevaluatedProperties`, and copies of copies multiply. */
-const MAX_INLINED = 1000;
+interface Mode {
+  readonly allErrors: boolean;
+  readonly compiled: Map<Node, ValidateFunction>;
+  compile?: (node: Node) => ValidateFunction;
+}
+
+/** Compiling must neither use up the deadline nor be cut off by it, so it is thrown out, to be done outside. */
+class Uncompiled {
+  constructor(
+    readonly mode: Mode,
+    readonly node: Node,
+  ) {}
+}
+
+const refusal = (message: string): Validation => ({ issues: [{ path: [], message }] });
 
 export class Validator {
-  readonly #patterns: ReadonlyMap<string, Pattern>;
-  /** One that stops at the first error, and one that finds them all. */
-  readonly #quick: Compiler;
-  #thorough: Compiler | undefined;
+  readonly #quick: Mode = { allErrors: false, compiled: new Map() };
+  readonly #thorough: Mode = { allErrors: true, compiled: new Map() };
+  readonly #patterns = new Map<string, Pattern>();
   /** Without these, a recursive union would look at the same part of a value exponentially often. */
   readonly #verdicts = new Map<Definition, Map<unknown, boolean>>();
+  readonly #deadline: Deadline | undefined;
 
-  constructor(schema: NormalSchema) {
+  constructor({ root, definitions, patterns }: NormalSchema) {
+    this.#deadline = patterns.size > 0 ? new Deadline() : undefined;
+    exposeProtoKeys(root.node);
+    for (const { node } of definitions) this.#compile(this.#quick, node);
+  }
+
+  /** Everything else here is for `work` to call. It may be run more than once. */
+  guard(value: unknown, work: () => Validation): Validation {
     try {
-      this.#patterns = new Map([...schema.patterns].map((source) => [source, compilePattern(source)]));
-      this.#quick = this.#compiler(false);
-      for (const { node } of schema.definitions) this.#quick(node);
-    } catch (cause) {
-      throw new UnusableSchemaError(`it could not be compiled: ${cause instanceof Error ? cause.message : cause}`, {
-        cause,
-      });
+      for (;;) {
+        try {
+          if (!this.#deadline) return work();
+          return (
+            this.#deadline.run(work, sizeOf(value)) ?? refusal("took too long to check against the schema's patterns")
+          );
+        } catch (error) {
+          if (error instanceof RangeError) return refusal('is too large or too deeply nested to check');
+          if (!(error instanceof Uncompiled)) throw error;
+          this.#compile(error.mode, error.node);
+        }
+      }
+    } finally {
+      this.#verdicts.clear();
     }
   }
 
   accepts(node: Node, value: unknown): boolean {
-    return this.#quick(node)(value);
+    return this.#run(this.#quick, node, value) === undefined;
   }
 
   /** A failed `ref` is one error, whatever went wrong behind it. */
   errors(node: Node, value: unknown): ErrorObject[] {
-    this.#thorough ??= this.#compiler(true);
-    const validate = this.#thorough(node);
-    validate(value);
+    const isSmall = sizeOf(value, MAX_BYTES_FOR_ALL_ERRORS) <= MAX_BYTES_FOR_ALL_ERRORS;
+    return this.#run(isSmall ? this.#thorough : this.#quick, node, value) ?? [];
+  }
+
+  pattern(source: string): Pattern {
+    const pattern = this.#patterns.get(source) ?? new Pattern(source);
+    this.#patterns.set(source, pattern);
+    return pattern;
+  }
+
+  #run(mode: Mode, node: Node, value: unknown): ErrorObject[] | undefined {
+    let validate = mode.compiled.get(node);
+    if (!validate && this.#deadline) throw new Uncompiled(mode, node);
+    validate ??= this.#compile(mode, node);
+    if (validate(value)) return undefined;
     const errors = validate.errors ?? [];
     // They hold parts of the value.
     validate.errors = null;
     return errors;
-  }
-
-  matches(pattern: string, text: string): boolean {
-    return this.#patterns.get(pattern)?.test(text) ?? false;
-  }
-
-  /** To be called when a value is done with. */
-  forget(): void {
-    this.#verdicts.clear();
   }
 
   #follow(definition: Definition, value: unknown): boolean {
@@ -76,55 +101,19 @@ export class Validator {
     return verdict;
   }
 
-  #compiler(allErrors: boolean): Compiler {
-    const { Ajv2020: Ajv }: { Ajv2020: typeof Ajv2020 } = require('ajv/dist/2020.js');
-    const regExp = (source: string) => this.#patterns.get(source) ?? compilePattern(source);
-    const ajv = new Ajv({
-      allErrors,
-      verbose: allErrors,
-      messages: false,
-      meta: false,
-      validateSchema: false,
-      validateFormats: false,
-      strict: false,
-      logger: false,
-      ownProperties: true,
-      code: { optimize: false, regExp: Object.assign(regExp, { code: 'pattern' }) },
+  #compile(mode: Mode, node: Node): ValidateFunction {
+    mode.compile ??= createCompiler(mode.allErrors, {
+      follow: (definition, value) => this.#follow(definition, value),
+      pattern: (source) => this.pattern(source),
     });
-    const keywords: (KeywordDefinition & { keyword: string })[] = [
-      { keyword: 'ref', compile: (ref: () => Definition) => (value) => this.#follow(ref(), value) },
-      { keyword: 'enum', compile: memberTest },
-      { keyword: 'uniqueItems', type: 'array', compile: () => allDistinct },
-      { keyword: 'multipleOf', type: 'number', compile: (step: number) => (value) => isMultiple(value, step) },
-    ];
-    for (const keyword of keywords) ajv.removeKeyword(keyword.keyword).addKeyword({ ...keyword, errors: false });
-
-    const compiled = new Map<Node, ValidateFunction>();
-    return (node) => {
-      let validate = compiled.get(node);
-      if (!validate) {
-        validate = ajv.compile(typeof node === 'object' && hasUnevaluated(node) ? inlineReferences(node) : node);
-        compiled.set(node, validate);
-      }
+    try {
+      const validate = mode.compile(node);
+      mode.compiled.set(node, validate);
       return validate;
-    };
+    } catch (cause) {
+      throw new UnusableSchemaError(`it could not be compiled: ${cause instanceof Error ? cause.message : cause}`, {
+        cause,
+      });
+    }
   }
-}
-
-type Compiler = (node: Node) => ValidateFunction;
-
-/** Ajv can tell which properties were evaluated only if it sees every schema that applies to the object. */
-function inlineReferences(root: Rules): Node {
-  let count = 0;
-  function inline(node: Node): Node {
-    if (typeof node === 'boolean') return node;
-    if (++count > MAX_INLINED) throw new Error(`more than ${MAX_INLINED} schemas apply to one value`);
-    const { ref, ...rules } = node;
-    if (ref) rules.allOf = [...(rules.allOf ?? []), ref().node];
-    for (const keyword of ['allOf', 'anyOf', 'oneOf'] as const) rules[keyword] &&= rules[keyword].map(inline);
-    for (const keyword of ['if', 'then', 'else'] as const) rules[keyword] &&= inline(rules[keyword]);
-    rules.dependentSchemas &&= mapValues(rules.dependentSchemas, inline);
-    return rules;
-  }
-  return inline(root);
 }

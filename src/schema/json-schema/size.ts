@@ -1,0 +1,15 @@
+/** About the length of a value's JSON. Counting stops once it is over `enough`. */
+export function sizeOf(value: unknown, enough = Infinity): number {
+  if (typeof value === 'string') return value.length + 3;
+  if (typeof value !== 'object' || value === null) return 3;
+  let size = 3;
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length && size <= enough; index++) size += sizeOf(value[index], enough - size);
+    return size;
+  }
+  for (const key in value) {
+    if (size > enough) break;
+    size += key.length + 3 + sizeOf(Reflect.get(value, key), enough - size);
+  }
+  return size;
+}
