@@ -1,0 +1,38 @@
+// The real TypeScript compiler as the judge of declarations.
+import ts from 'typescript';
+
+const libraries = new Map();
+
+/** The errors in each of some texts, compiled together in strict mode, as `{ line, message }`. */
+export function compile(texts, lib = ['lib.es2023.d.ts']) {
+  const options = { strict: true, noEmit: true, types: [], lib, target: ts.ScriptTarget.ES2023 };
+  const host = ts.createCompilerHost(options);
+  const { getSourceFile } = host;
+  const files = new Map(texts.map((text, index) => [`/text-${index}.ts`, text]));
+  host.getSourceFile = (name, version) => {
+    if (files.has(name)) return ts.createSourceFile(name, files.get(name), version);
+    if (!libraries.has(name)) libraries.set(name, getSourceFile(name, version));
+    return libraries.get(name);
+  };
+  const program = ts.createProgram([...files.keys()], options, host);
+  return [...files.keys()].map((name) => {
+    const file = program.getSourceFile(name);
+    return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map((error) => ({
+      line: file.getLineAndCharacterOfPosition(error.start).line,
+      message: ts.flattenDiagnosticMessageText(error.messageText, ' '),
+    }));
+  });
+}
+
+/** Gives each `{ module, tool, io, value }` a `fits`. Throws if the declarations themselves do not compile. */
+export function judge(declarations, samples) {
+  const lines = samples.map(({ module, tool, io, value }, index) => {
+    const member = `(typeof modules)[${JSON.stringify(module)}][${JSON.stringify(tool)}]`;
+    const type = io === 'input' ? `Parameters<${member}>[0]` : `Awaited<ReturnType<${member}>>`;
+    return `const sample${index}: ${type} = ${JSON.stringify(value).replace(/[\u2028\u2029]/g, (c) => `\\u${c.charCodeAt(0).toString(16)}`)};`;
+  });
+  const [own, errors] = compile([declarations, lines.join('\n')]);
+  if (own.length > 0) throw new Error(`${own[0].message}\n${declarations.split('\n')[own[0].line]}`);
+  const messages = new Map(errors.map(({ line, message }) => [line, message]));
+  return samples.map((sample, line) => ({ ...sample, fits: !messages.has(line), message: messages.get(line) }));
+}
