@@ -2,9 +2,10 @@
 import { convert } from './conversion.js';
 import { claimName, mark, stemOf } from './names.js';
 import type { Direction } from './notes.js';
-import { commented, printTypes, quote, type Root } from './printer.js';
+import { printTypes, type Root } from './printer.js';
 import { readSchema } from './reader.js';
 import { type JsonSchema, SchemaError } from './references.js';
+import { commented, quote } from './syntax.js';
 import { ANY, bare, NEVER, type Type, TypeTable } from './types.js';
 
 export interface ToolSource {

@@ -1,7 +1,7 @@
 // Modules side by side, where no two types may share a name.
 import type { ModuleDraft } from './draft.js';
 import { claimName, markedNames, stemOf, unmark } from './names.js';
-import { block, commented, quote } from './printer.js';
+import { block, commented, quote } from './syntax.js';
 
 /** One module's share of the declarations. */
 export interface DeclaredModule {

@@ -52,13 +52,3 @@ function range(min: number | undefined, max: number | undefined, unit: string): 
 export function joinNotes(notes: readonly string[]): string {
   return notes.reduce((text, note) => (text.includes(note) ? text : `${text} ${note}`.trimStart()), '');
 }
-
-/** Text from a schema or a server as a comment that it cannot get out of. */
-export function comment(text: string): string {
-  const lines = text
-    .toWellFormed()
-    .split(/[\n\r\u2028\u2029]/)
-    .map((line) => line.replace(/[\s\p{Cc}]+/gu, ' ').trim())
-    .filter(Boolean);
-  return lines.length === 0 ? '' : `/** ${lines.join('\n').replaceAll('*/', '*\\/')} */`;
-}

@@ -1,6 +1,7 @@
 // Types as text. Decides which of them get a name.
 import { claimName, mark, stemOf } from './names.js';
-import { comment, joinNotes } from './notes.js';
+import { joinNotes } from './notes.js';
+import { block, commented, propertyKey, quote } from './syntax.js';
 import {
   ANY,
   type ArrayShape,
@@ -17,8 +18,10 @@ import {
 const MIN_NAMED_LENGTH = 50;
 const MAX_ONE_LINE_LENGTH = 100;
 
-/** One space, which tokenizers join to the next word. Two would cost a token on every line. */
-const INDENT = ' ';
+/** Any object. The index signature alone would admit an array, and with `unknown` it would refuse an interface. */
+const FREE_OBJECT = '{ [key: string]: any; [Symbol.iterator]?: never }';
+
+const isFreeObject = (type: Type) => type.kind === 'object' && type.fields.length === 0 && (type.rest ?? ANY) === ANY;
 
 export interface Root {
   readonly name: string;
@@ -33,18 +36,6 @@ interface Printed {
   readonly compound?: boolean;
 }
 
-export const quote = (text: string) =>
-  `'${JSON.stringify(text)
-    .slice(1, -1)
-    .replace(/\\.|['\u2028\u2029]/g, escapeForQuotes)}'`;
-
-const ESCAPES: Record<string, string> = { '\\"': '"', "'": "\\'", '\u2028': '\\u2028', '\u2029': '\\u2029' };
-const escapeForQuotes = (text: string) => ESCAPES[text] ?? text;
-
-const propertyKey = (name: string) => (/^[A-Za-z_$][\w$]*$/.test(name) ? name : quote(name));
-export const commented = (note: string, code: string, gap = '\n') => [comment(note), code].filter(Boolean).join(gap);
-export const block = (members: readonly string[]) =>
-  `${['{', ...members].join('\n').replaceAll('\n', `\n${INDENT}`)}\n}`;
 const inline = ({ note, text }: Printed) => commented(note, text, ' ');
 const bracketed = ({ text, compound }: Printed) => (compound ? `(${text})` : text);
 
@@ -64,6 +55,13 @@ export function printTypes(roots: readonly Root[], table: TypeTable): Map<string
     );
   }
 
+  let freeObject: string | undefined;
+  function freeObjectName(): string {
+    freeObject ??= claimName(taken, 'ObjectShape');
+    declarations.set(freeObject, `interface ${mark(freeObject)} ${FREE_OBJECT}`);
+    return freeObject;
+  }
+
   /** `place` is the nearest field's name, which names a type that has no better one. */
   function print(type: Type, place: string): Printed {
     const known = printed.get(type);
@@ -75,6 +73,7 @@ export function printTypes(roots: readonly Root[], table: TypeTable): Map<string
       return reference;
     };
 
+    if (isFreeObject(type)) return named(freeObjectName());
     if (type.kind === 'recursive') {
       const name = newName();
       const reference = named(name);

@@ -1,6 +1,6 @@
 // The prompt.
 import { GLOBAL_DECLARATIONS } from '../../declarations/index.js';
-import { quote } from '../../declarations/printer.js';
+import { quote } from '../../declarations/syntax.js';
 import type { Toolset } from '../modules/toolset.js';
 
 /** An index is sent with every request and only has to lead to a search, so it stays small whatever the budget. */

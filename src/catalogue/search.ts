@@ -1,6 +1,6 @@
 // The answer to a search: the declarations of the best tools, within a size limit.
 import type { ModuleSet } from '../../declarations/index.js';
-import { quote } from '../../declarations/printer.js';
+import { quote } from '../../declarations/syntax.js';
 import type { Toolset } from '../modules/toolset.js';
 import { moduleIndex, nameList, shorten } from './instructions.js';
 import { type Match, rank } from './ranking.js';

@@ -29,14 +29,21 @@ function makeSchema(random, exact) {
   ];
   const branches = [
     closedObject,
-    (depth) => ({ type: 'array', items: random.chance(0.3) ? { $ref: random.pick(['#', '#/$defs/part']) } : make(depth + 1) }),
+    (depth) => ({
+      type: 'array',
+      items: random.chance(0.3) ? { $ref: random.pick(['#', '#/$defs/part']) } : make(depth + 1),
+    }),
     (depth) => ({ type: 'array', prefixItems: some(() => make(depth + 1)), items: false, minItems: 1 }),
     (depth) => ({ type: 'array', items: some(() => make(depth + 1)), additionalItems: false }),
     (depth) => ({ anyOf: [random.pick(leaves)(), closedObject(depth)] }),
     (depth) => ({ oneOf: ['x', 'y'].map((tag) => closedObject(depth, { kind: { const: tag } })) }),
   ];
   if (!exact) {
-    leaves.push(() => true, () => ({ type: 'integer', minimum: 3 }), () => ({ type: 'object' }));
+    leaves.push(
+      () => true,
+      () => ({ type: 'integer', minimum: 3 }),
+      () => ({ type: 'object' }),
+    );
     branches.push(
       openObject,
       (depth) => ({ type: 'object', additionalProperties: make(depth + 1) }),
@@ -55,12 +62,22 @@ function makeSchema(random, exact) {
 
 function judgeRandomSamples(exact) {
   const random = seeded(SEED);
-  const tools = Array.from({ length: SCHEMAS }, (_, index) => ({ name: `t${index}`, inputSchema: makeSchema(random, exact) }));
+  const tools = Array.from({ length: SCHEMAS }, (_, index) => ({
+    name: `t${index}`,
+    inputSchema: makeSchema(random, exact),
+  }));
   const toolset = toolsetOf('made-up', tools);
   const samples = [...toolset.tools.values()].flatMap(({ name, input }) =>
     Array.from({ length: 4 }, () => guessValue(input.json, random))
       .flatMap((value) => [value, withWrongField(value, random) ?? 'text'])
-      .map((value) => ({ module: 'made-up', tool: name, io: 'input', value, valid: !input.validate(value).issues, schema: JSON.stringify(input.json) })),
+      .map((value) => ({
+        module: 'made-up',
+        tool: name,
+        io: 'input',
+        value,
+        valid: !input.validate(value).issues,
+        schema: JSON.stringify(input.json),
+      })),
   );
   expect(samples.filter(({ valid }) => valid).length).toBeGreaterThan(samples.length / 4);
   expect(samples.filter(({ valid }) => !valid).length).toBeGreaterThan(samples.length / 4);

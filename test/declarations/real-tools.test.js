@@ -14,7 +14,13 @@ function descriptionsOf(root) {
   for (const schema of found) {
     if (typeof schema !== 'object' || schema === null) continue;
     const { $ref, $defs, definitions, properties = {}, default: _, examples, _def, ...rest } = schema;
-    if ($ref) found.add($ref.split('/').slice(1).reduce((part, step) => part[step], root));
+    if ($ref)
+      found.add(
+        $ref
+          .split('/')
+          .slice(1)
+          .reduce((part, step) => part[step], root),
+      );
     for (const child of [...Object.values(properties), ...Object.values(rest)]) found.add(child);
   }
   return [...found].map((schema) => schema?.description).filter((text) => typeof text === 'string');
@@ -54,11 +60,18 @@ describe.skipIf(!hasSharedData)('the declarations of 920 real tools', () => {
         ...descriptionsOf(input?.json),
         ...descriptionsOf(output?.json),
       ]);
-      expect.soft(descriptions.filter((description) => !text.includes(squeezed(description))), toolset.name).toEqual([]);
+      expect
+        .soft(
+          descriptions.filter((description) => !text.includes(squeezed(description))),
+          toolset.name,
+        )
+        .toEqual([]);
     }
   });
 
-  it('accept every valid sample, and at least 99.5% with a field of the wrong type are refused', async ({ annotate }) => {
+  it('accept every valid sample, and at least 99.5% with a field of the wrong type are refused', async ({
+    annotate,
+  }) => {
     const random = seeded(1);
     const samples = [];
     for (const { schema, ...place } of schemas) {
@@ -68,15 +81,20 @@ describe.skipIf(!hasSharedData)('the declarations of 920 real tools', () => {
         expect.soft(value, `a sample for ${place.module} ${place.tool} ${place.io}`).toBeDefined();
         if (value === undefined) continue;
         samples.push({ ...place, value, valid: true });
-        const wrong = firstThat((other) => !isValid(other), () => withWrongField(value, random), 10);
+        const wrong = firstThat(
+          (other) => !isValid(other),
+          () => withWrongField(value, random),
+          10,
+        );
         if (wrong) samples.push({ ...place, value: wrong, valid: false });
       }
     }
     const judged = judge(catalogueOf(toolsets).declarations(), samples);
     const [valid, wrong] = [true, false].map((kind) => judged.filter((sample) => sample.valid === kind));
     const refused = wrong.filter(({ fits }) => !fits);
-    await annotate(`${schemas.length} schemas, ${valid.length} valid samples, ${refused.length} of ${wrong.length} wrong ones refused`);
-    if (process.env.DBG) for (const s of wrong.filter((s) => s.fits)) console.log(s.module, s.tool, s.io, JSON.stringify(schemas.find((x) => x.module === s.module && x.tool === s.tool && x.io === s.io).schema.validate(s.value).issues[0]));
+    await annotate(
+      `${schemas.length} schemas, ${valid.length} valid samples, ${refused.length} of ${wrong.length} wrong ones refused`,
+    );
     expect(valid.filter(({ fits }) => !fits)).toEqual([]);
     expect(refused.length / wrong.length).toBeGreaterThanOrEqual(0.995);
   }, 180_000);

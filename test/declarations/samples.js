@@ -15,11 +15,19 @@ export function seeded(seed) {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
     return state / 2 ** 32;
   };
-  return { chance: (odds) => next() < odds, below: (n) => Math.floor(next() * n), pick: (list) => list[Math.floor(next() * list.length)] };
+  return {
+    chance: (odds) => next() < odds,
+    below: (n) => Math.floor(next() * n),
+    pick: (list) => list[Math.floor(next() * list.length)],
+  };
 }
 
 export function guessValue(root, random) {
-  const resolve = (ref) => ref.split('/').slice(1).reduce((schema, step) => schema[step], root);
+  const resolve = (ref) =>
+    ref
+      .split('/')
+      .slice(1)
+      .reduce((schema, step) => schema[step], root);
 
   /** One schema for a value: references and allOf merged in, and one arm of each union. */
   function flatten(schema) {
@@ -35,7 +43,8 @@ export function guessValue(root, random) {
     if (a.properties && b.properties) {
       merged.properties = { ...b.properties, ...a.properties };
       for (const key of Object.keys(a.properties)) {
-        if (Object.hasOwn(b.properties, key)) merged.properties[key] = { allOf: [a.properties[key], b.properties[key]] };
+        if (Object.hasOwn(b.properties, key))
+          merged.properties[key] = { allOf: [a.properties[key], b.properties[key]] };
       }
     }
     return merged;
@@ -66,7 +75,10 @@ export function guessValue(root, random) {
     ]);
     const isOpen = additionalProperties ?? Object.keys(properties).length + required.length === 0;
     if (isOpen && depth > 0 && depth < MAX_OPTIONAL_DEPTH && random.chance(0.6)) {
-      entries.push([propertyNames?.enum ? random.pick(propertyNames.enum) : 'extra', guess(additionalProperties, depth + 1)]);
+      entries.push([
+        propertyNames?.enum ? random.pick(propertyNames.enum) : 'extra',
+        guess(additionalProperties, depth + 1),
+      ]);
     }
     return Object.fromEntries(entries);
   }

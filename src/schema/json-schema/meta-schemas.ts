@@ -17,5 +17,7 @@ export function metaSchema(uri: string): unknown {
     require('ajv/dist/refs/json-schema-2020-12/meta/validation.json'),
   ];
   const pathOf = (address: string) => new URL(address).pathname;
-  return documents.find(({ $id }) => pathOf($id) === pathOf(uri));
+  const document = documents.find(({ $id }) => pathOf($id) === pathOf(uri));
+// Its defaults say what a missing keyword means, and are not for filling in.
+return document && JSON.parse(JSON.stringify(document), (key, value) => (key === 'default' ? undefined : value));
 }

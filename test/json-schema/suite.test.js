@@ -1,0 +1,51 @@
+import Ajv from 'ajv';
+import Ajv2020 from 'ajv/dist/2020.js';
+import { describe, expect, it } from 'vitest';
+import { fromJsonSchema } from '../../dist/src/schema/json-schema.js';
+import { hasSharedData, readSharedFolder } from '../support/shared-data.js';
+
+/** For each test of a group, whether the validator that `make` gives has the right verdict. Throwing is wrong. */
+function verdicts(tests, make) {
+  let accepts;
+  return tests.map(({ data, valid }) => {
+    try {
+      accepts ??= make();
+      return accepts(data) === valid;
+    } catch {
+      return false;
+    }
+  });
+}
+
+describe.skipIf(!hasSharedData)('the official JSON Schema tests', () => {
+  it.for([
+    ['draft7', 'http://json-schema.org/draft-07/schema#', Ajv],
+    ['draft2020-12', 'https://json-schema.org/draft/2020-12/schema', Ajv2020],
+  ])('of %s pass wherever they pass with Ajv alone', async ([folder, $schema, AjvClass], { annotate }) => {
+    const results = readSharedFolder(`json-schema-suite/${folder}`).flatMap(([file, groups]) =>
+      groups.flatMap(({ description, schema, tests }) => {
+        const ours = verdicts(tests, () => {
+          const { validate } = fromJsonSchema(typeof schema === 'object' ? { $schema, ...schema } : schema, 'input');
+          return (data) => !validate(data).issues;
+        });
+        const options = {
+          strict: false,
+          validateSchema: false,
+          validateFormats: false,
+          ownProperties: true,
+          logger: false,
+        };
+        const ajv = verdicts(tests, () => new AjvClass(options).compile(schema));
+        return tests.map((test, index) => ({
+          name: `${file}: ${description}: ${test.description}`,
+          ours: ours[index],
+          ajv: ajv[index],
+        }));
+      }),
+    );
+    const passed = (who) => results.filter((result) => result[who]).length;
+    await annotate(`${passed('ours')} of ${results.length} pass, and ${passed('ajv')} with Ajv alone`);
+    expect(passed('ajv')).toBeGreaterThan(results.length * 0.9);
+    expect(results.filter(({ ours, ajv }) => ajv && !ours).map(({ name }) => name)).toEqual([]);
+  });
+});
