@@ -91,14 +91,15 @@ export function convert(root: Definition, direction: Direction, table: TypeTable
     const others = additionalProperties ?? (combined ? undefined : rules.unevaluatedProperties);
     const restNodes = [...Object.values(patternProperties), ...(others === undefined ? [] : [others])];
     let rest = restNodes.length > 0 ? table.union(restNodes.map((node) => ofNode(node))) : undefined;
-    // A pattern alone leaves the keys that it does not match free.
-    if (others === undefined) rest &&= ANY;
+    // In one part of a combination, a pattern must not bind the fields of the others, which it may not match.
+    if (others === undefined && (combined || rules.type === undefined)) rest &&= ANY;
+    const unlisted = (others !== undefined && rest) || ANY;
 
     const fields = Object.entries(properties).map(([name, node]) => ofField(name, node, required.has(name)));
     const keys = typeof propertyNames === 'object' ? propertyNames.enum?.map(String) : undefined;
     for (const name of new Set([...required, ...(keys ?? [])])) {
       if (Object.hasOwn(properties, name)) continue;
-      fields.push({ name, type: rest ?? ANY, required: required.has(name), note: '' });
+      fields.push({ name, type: unlisted, required: required.has(name), note: '' });
     }
     const type = table.of({
       kind: 'object',

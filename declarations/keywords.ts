@@ -6,6 +6,9 @@ export type ReadChild = (schema: unknown, step: string) => Node;
 
 const SINCE_2019 = ['unevaluatedProperties', 'unevaluatedItems', 'minContains', 'maxContains'];
 
+const isAmong = <Name extends string>(names: readonly Name[], name: string): name is Name =>
+  (names as readonly string[]).includes(name);
+
 const isNames = (value: unknown): value is string[] =>
   Array.isArray(value) && value.every((name) => typeof name === 'string');
 
@@ -52,29 +55,23 @@ export function readAssertions(written: Keywords, old: boolean, at: string, read
       isNames(names) ? names : refuse(`dependentRequired/${key}`, 'a list of names'),
     );
   }
-  for (const keyword of LIMITS) {
-    const limit = schema[keyword];
-    if (limit === undefined) continue;
-    rules[keyword] = typeof limit === 'number' && Number.isFinite(limit) ? limit : refuse(keyword, 'a number');
+  for (const keyword in schema) {
+    const value = schema[keyword];
+    if (value === undefined) continue;
+    if (isAmong(LIMITS, keyword)) {
+      rules[keyword] = typeof value === 'number' && Number.isFinite(value) ? value : refuse(keyword, 'a number');
+    } else if (isAmong(SINGLE_SCHEMAS, keyword)) {
+      rules[keyword] = readChild(value, keyword);
+    } else if (isAmong(SCHEMA_LISTS, keyword)) {
+      if (!Array.isArray(value)) refuse(keyword, 'an array');
+      if (value.length > 0) rules[keyword] = value.map((child, index) => readChild(child, `${keyword}/${index}`));
+      else if (keyword === 'anyOf' || keyword === 'oneOf') rules.enum = [];
+    } else if (isAmong(SCHEMA_MAPS, keyword)) {
+      if (!isKeywords(value)) refuse(keyword, 'an object');
+      rules[keyword] = mapValues(value, (child, key) => readChild(child, `${keyword}/${key}`));
+    }
   }
   if (rules.multipleOf !== undefined && rules.multipleOf <= 0) refuse('multipleOf', 'greater than 0');
-
-  for (const keyword of SINGLE_SCHEMAS) {
-    if (schema[keyword] !== undefined) rules[keyword] = readChild(schema[keyword], keyword);
-  }
-  for (const keyword of SCHEMA_LISTS) {
-    const list = schema[keyword];
-    if (list === undefined) continue;
-    if (!Array.isArray(list)) refuse(keyword, 'an array');
-    if (list.length > 0) rules[keyword] = list.map((child, index) => readChild(child, `${keyword}/${index}`));
-    else if (keyword === 'anyOf' || keyword === 'oneOf') rules.enum = [];
-  }
-  for (const keyword of SCHEMA_MAPS) {
-    const map = schema[keyword];
-    if (map === undefined) continue;
-    if (!isKeywords(map)) refuse(keyword, 'an object');
-    rules[keyword] = mapValues(map, (child, key) => readChild(child, `${keyword}/${key}`));
-  }
   if (written.const !== undefined) {
     if (rules.enum) rules.allOf = [...(rules.allOf ?? []), { enum: [written.const] }];
     else rules.enum = [written.const];

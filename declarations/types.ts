@@ -62,13 +62,38 @@ export function partsOf(type: Type): readonly Type[] {
   }
 }
 
+const ids = (types: readonly Type[]) => types.map(({ id }) => id).join();
+
+/** Equal for equal shapes of one kind. */
+function keyOf(shape: Shape): string {
+  switch (shape.kind) {
+    case 'literal':
+      return JSON.stringify(shape.value);
+    case 'object': {
+      const fields = shape.fields.map(({ name, type, required, note }) => [name, type.id, required, note]);
+      return `${shape.rest?.id} ${shape.listed} ${JSON.stringify(fields)}`;
+    }
+    case 'array':
+      return `${ids(shape.prefix)} ${shape.rest.id} ${shape.minItems}`;
+    case 'union':
+    case 'intersection':
+      return ids(shape.members);
+    case 'noted':
+      return `${shape.type.id} ${shape.note}`;
+    case 'recursive':
+      return shape.key;
+    default:
+      return '';
+  }
+}
+
 export class TypeTable {
   /** What the schemas call a type, should it need a name. */
   readonly hints = new Map<Type, string>();
   readonly #types = new Map<string, Type>();
 
   of(shape: Shape): Type {
-    const key = JSON.stringify(shape, (name, value) => (name === 'value' ? value : (value?.id ?? value)));
+    const key = `${shape.kind} ${keyOf(shape)}`;
     let type = this.#types.get(key);
     if (!type) {
       type = { ...shape, id: this.#types.size };

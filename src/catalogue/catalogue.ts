@@ -12,6 +12,7 @@ export class Catalogue {
   readonly #toolsets: readonly Toolset[];
   #modules: ModuleSet | undefined;
   #declarations: string | undefined;
+  #fullInstructions: string | undefined;
 
   constructor(toolsets: readonly Toolset[]) {
     this.#toolsets = [...toolsets];
@@ -27,18 +28,21 @@ export class Catalogue {
   }
 
   instructions(maxChars: number): string {
-    return this.searchNeeded(maxChars)
-      ? indexInstructions(this.#toolsets, maxChars)
-      : fullInstructions(this.declarations());
+    return this.searchNeeded(maxChars) ? indexInstructions(this.#toolsets, maxChars) : this.#full();
   }
 
   /** Whether `instructions` gives an index in place of the declarations. */
   searchNeeded(maxChars: number): boolean {
-    return this.#toolsets.length > 0 && fullInstructions(this.declarations()).length > maxChars;
+    return this.#toolsets.length > 0 && this.#full().length > maxChars;
   }
 
   search(query: string): string {
     return search(query, this.#toolsets, this.#moduleSet());
+  }
+
+  #full(): string {
+    this.#fullInstructions ??= fullInstructions(this.declarations());
+    return this.#fullInstructions;
   }
 
   #moduleSet(): ModuleSet {

@@ -16,7 +16,11 @@ const RULES = `Write a TypeScript script: the body of an async function. Use top
 - Values cross as JSON, and dates as ISO strings. The time zone is UTC.
 - \`state\` is a JSON object that is kept from one successful script to the next.`;
 
-export const fullInstructions = (declarations: string) => `${RULES}\n\n\`\`\`ts\n${declarations}\`\`\``;
+export function fullInstructions(declarations: string): string {
+  // Descriptions may hold fenced examples of their own.
+  const fence = declarations.includes('```') ? '````' : '```';
+  return `${RULES}\n\n${fence}ts\n${declarations}${fence}`;
+}
 
 const INDEX_HEAD = `${RULES}
 

@@ -34,6 +34,7 @@ describe('a schema becomes a type', () => {
       { type: 'object', propertyNames: { enum: ['a'] }, additionalProperties: number },
       '{ a?: number }',
     ],
+    ['a record by pattern', { type: 'object', patternProperties: { '^.*$': number } }, '{ [key: string]: number }'],
     ['a closed object', object({ a: string }), '{ a?: string }'],
     ['an open object', object({ a: string }, { additionalProperties: {} }), '{ a?: string; [key: string]: any }'],
     ['an object that only requires', { type: 'object', required: ['a'] }, '{ a: any; [key: string]: any }'],
@@ -55,9 +56,7 @@ describe('a schema becomes a type', () => {
     ],
   ])('%s', (_, schema, expected) => {
     const output = object({ value: schema }, { required: ['value'] });
-expect(flat(typesOf({ name: 't', output }))).toBe(
-      `interface TOutput { value: ${expected} }`,
-    );
+    expect(flat(typesOf({ name: 't', output }))).toBe(`interface TOutput { value: ${expected} }`);
   });
 
   it('names a recursive type, once for all the tools that have it', () => {

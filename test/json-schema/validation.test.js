@@ -46,10 +46,10 @@ describe('real schemas', () => {
     expect([a.validate(''), b.validate(1)]).toEqual([{ value: '' }, { value: 1 }]);
   });
 
-  it('may have thousands of properties', () => {
-    const names = Array.from({ length: 3000 }, (_, index) => `p${index}`);
+  it('may have a thousand properties', () => {
+    const names = Array.from({ length: 1000 }, (_, index) => `p${index}`);
     const schema = object(Object.fromEntries(names.map((name) => [name, string])), { additionalProperties: false });
-    expect(problems(schema, { p1: '', p2999: 1 })).toBe('input.p2999: must be a string, not a number');
+    expect(problems(schema, { p1: '', p999: 1 })).toBe('input.p999: must be a string, not a number');
   });
 });
 

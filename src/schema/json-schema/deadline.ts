@@ -2,10 +2,9 @@
 import { type Context, createContext, Script } from 'node:vm';
 import { isRecord } from '../../../sandbox/json.js';
 
-const BASE_MS = 100;
-const MS_PER_MB = 250;
+const USUAL = { ms: 100, msPerMb: 250 };
 /** After an overrun the limit is shorter for a while, so that repeating the call costs the host less. */
-const WARY_SHARE = 0.1;
+const WARY = { ms: 10, msPerMb: 100 };
 const WARY_FOR_MS = 10_000;
 const MAX_ATTEMPTS = 4;
 
@@ -16,8 +15,8 @@ export class Deadline {
 
   /** Gives `undefined` for work that was stopped. It may be stopped anywhere, and started again. */
   run<T>(work: () => T, bytes: number): T | undefined {
-    const share = performance.now() < this.#waryUntil ? WARY_SHARE : 1;
-    const limitMs = Math.ceil((BASE_MS + (MS_PER_MB * bytes) / 1e6) * share);
+    const { ms, msPerMb } = performance.now() < this.#waryUntil ? WARY : USUAL;
+    const limitMs = Math.ceil(ms + (msPerMb * bytes) / 1e6);
     const start = process.cpuUsage();
     for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
       const result = within(limitMs * attempt, work);

@@ -18,6 +18,6 @@ export function metaSchema(uri: string): unknown {
   ];
   const pathOf = (address: string) => new URL(address).pathname;
   const document = documents.find(({ $id }) => pathOf($id) === pathOf(uri));
-// Its defaults say what a missing keyword means, and are not for filling in.
-return document && JSON.parse(JSON.stringify(document), (key, value) => (key === 'default' ? undefined : value));
+  // Its defaults say what a missing keyword means, and are not for filling in.
+  return document && JSON.parse(JSON.stringify(document), (key, value) => (key === 'default' ? undefined : value));
 }
