@@ -1,8 +1,12 @@
 // Builds what a compiler process reads: its code as one file, and the declarations of a script's globals as another.
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 
 const BUNDLE = { bundle: true, platform: 'node', target: 'node20' };
+const LIBRARIES = ['es2024', 'es2025.collection', 'es2025.promise', 'es2025.regexp', 'esnext.array'];
+const ABSENT = /sharedmemory|weakref|decorators/;
 
 export async function buildCompiler() {
   const watchdog = await build({ ...BUNDLE, entryPoints: ['src/compile/child/watchdog.ts'], write: false });
@@ -13,5 +17,22 @@ export async function buildCompiler() {
     format: 'esm',
     define: { WATCHDOG: JSON.stringify(watchdog.outputFiles[0].text) },
   });
-  writeFileSync('dist/src/compile/library.txt', '');
+  writeFileSync('dist/src/compile/library.txt', library());
+}
+
+/** One file without comments is read in a fraction of the time that TypeScript's sixty take. */
+function library() {
+  const folder = dirname(createRequire(import.meta.url).resolve('typescript'));
+  const names = new Set(LIBRARIES);
+  const texts = [];
+  // The set grows as it is read.
+  for (const name of names) {
+    if (ABSENT.test(name)) continue;
+    const text = readFileSync(join(folder, `lib.${name}.d.ts`), 'utf8');
+    for (const [, next] of text.matchAll(/<reference lib="(.+?)"/g)) names.add(next);
+    texts.push(text);
+  }
+  const [licence] = /\/\*!.*?\*\//s.exec(texts[0]);
+  const declarations = [...texts, readFileSync('scripts/script-globals.d.ts', 'utf8')].join('\n');
+  return `${licence}\n${declarations.replace(/\/\*.*?\*\/|\/\/[^\n]*/gs, '').replace(/\n\s+/g, '\n')}`;
 }

@@ -6,9 +6,11 @@ import type { Script } from './script.js';
 /** A failure has at least one diagnostic that is an error. A success has only warnings. */
 export type Compiled = { script: Script; diagnostics: Diagnostic[] } | { error: RunError; diagnostics: Diagnostic[] };
 
+export type ModuleText = Pick<DeclaredModule, 'name' | 'types' | 'tools'>;
+
 export type Request =
   /** Sent once for each module; jobs then name it by `key`. */
-  | { type: 'module'; key: string; module: Pick<DeclaredModule, 'name' | 'types' | 'tools'> }
+  | { type: 'module'; key: string; module: ModuleText }
   /** `text` is the source. Without `modules` there is no type check. */
   | { type: 'compile'; modules: string[] | undefined; text: string };
 

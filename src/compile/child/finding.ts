@@ -49,17 +49,13 @@ export function diagnosticsOf(file: TS.SourceFile, findings: readonly Finding[])
   return diagnostics;
 }
 
-/** The failure that the findings amount to, if any of them is an error. */
-export function rejection(kind: 'syntax' | 'type', diagnostics: Diagnostic[]): Compiled | undefined {
+export function rejection(kind: 'syntax' | 'type', diagnostics: Diagnostic[]): Compiled {
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
-  const [first] = errors;
-  if (!first) return undefined;
-
   const shown = errors.slice(0, MAX_ERRORS_IN_MESSAGE);
   const parts = shown.map(({ line, message, excerpt }) => `Line ${line}: ${message}\n    ${excerpt}`.trimEnd());
   if (errors.length > shown.length) parts.push('More errors follow these.');
   const declarations = new Set(shown.flatMap(({ declaration }) => declaration ?? []));
   if (declarations.size > 0) parts.push('Declared as:', ...declarations);
-  const { code, line, column } = first;
+  const { code = kind, line, column } = errors[0] ?? {};
   return { error: { kind, code, message: parts.join('\n'), line, column }, diagnostics };
 }

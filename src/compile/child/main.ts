@@ -2,13 +2,13 @@
 import { getHeapStatistics } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { connectToHost, die } from '../../../sandbox/process/parent.js';
-import type { Reply, Request } from '../protocol.js';
+import type { ModuleText, Reply, Request } from '../protocol.js';
 import { compile } from './compile.js';
 
 /** The bundled text of watchdog.ts, which the build puts here. */
 declare const WATCHDOG: string;
 
-/** The checker keeps something of every script, and of every module that it was sent. */
+/** The process keeps every module that it was sent. */
 const WORN_HEAP_BYTES = 192 * 1024 * 1024;
 
 function crash(error: unknown): void {
@@ -18,11 +18,19 @@ function crash(error: unknown): void {
 
 new Worker(WATCHDOG, { eval: true }).on('error', crash);
 
+const modules = new Map<string, ModuleText>();
+
 const send = connectToHost<Request, Reply>((request) => {
-  if (request.type === 'module') return;
-  compile(request.text).then((compiled) => {
+  if (request.type === 'module') {
+    modules.set(request.key, request.module);
+    return;
+  }
+  const given = request.modules?.flatMap((key) => modules.get(key) ?? []);
+  compile(request.text, given).then((compiled) => {
     send({ type: 'compiled', compiled, worn: getHeapStatistics().used_heap_size > WORN_HEAP_BYTES });
   }, crash);
 });
 
-compile('').then(() => send({ type: 'ready' }), crash);
+// The first script would otherwise pay, against its own deadline, for starting esbuild and reading the library.
+const SAMPLE = { name: 'm', types: '', tools: '{ t: (input: { a: string }) => Promise<{ b: number[] }> }' };
+compile("(await modules.m.t({ a: 'a' })).b.map(String)", [SAMPLE]).then(() => send({ type: 'ready' }), crash);

@@ -1,6 +1,7 @@
 // Makes one async function of a script, in whichever form it came. No line moves, and nothing is reordered.
 import type * as TS from 'typescript';
-import type { Positions } from '../locate.js';
+import type { Position } from '../../result.js';
+import { beforeNormalising, type Positions } from '../locate.js';
 import { blank } from './fence.js';
 import { positionOf } from './finding.js';
 import {
@@ -51,6 +52,13 @@ export function normalise(file: TS.SourceFile, nodes: readonly TS.Node[]): Norma
   // The space keeps a last \r apart from the \n. The last comment overrides any source map that the script names.
   const text = `"use strict"; (async function () {\n${body} \n;${tail}});\n//# sourceMappingURL=none`;
   return { text, lines: file.getLineStarts().length, insertions };
+}
+
+/** Leads a position in the normalised text back to `file`. What was added after the script counts as its end. */
+export function submittedOffset(file: TS.SourceFile, layout: Omit<Normalised, 'text'>, normalised: Position): number {
+  const position = beforeNormalising(layout, normalised);
+  if (!position) return file.text.trimEnd().length;
+  return Math.min((file.getLineStarts()[position.line - 1] ?? 0) + position.column - 1, file.text.length);
 }
 
 function withoutModuleSyntax(statement: TS.Statement, spare: string): Edit[] {

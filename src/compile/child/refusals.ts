@@ -41,7 +41,7 @@ function isImport(node: TS.Node): boolean {
 }
 
 /** The name in `name` or `globalThis.name`. */
-export function globalNameOf(node: TS.Node): string | undefined {
+function globalNameOf(node: TS.Node): string | undefined {
   if (isReference(node)) return node.text;
   if (!ts.isPropertyAccessExpression(node)) return undefined;
   const owner = unwrap(node.expression);
@@ -63,7 +63,7 @@ function providesOrTests(name: TS.Identifier): boolean {
   return globalNameOf(use) === name.text && isAssignedOrTested(use);
 }
 
-export function isAssignedOrTested(node: TS.Node): boolean {
+function isAssignedOrTested(node: TS.Node): boolean {
   const use = wrapped(node);
   const { parent } = use;
   if (ts.isTypeOfExpression(parent)) return true;

@@ -2,6 +2,7 @@
 import type * as TS from 'typescript';
 import { ts } from './tools.js';
 
+export type Access = TS.PropertyAccessExpression | TS.ElementAccessExpression;
 export type FunctionValue = TS.FunctionDeclaration | TS.FunctionExpression | TS.ArrowFunction;
 
 /** Always as a module, where `await` is a keyword and nothing that is declared becomes global. */
@@ -72,6 +73,10 @@ export function isFunctionValue(node: TS.Node): node is FunctionValue {
   return ts.isFunctionDeclaration(node) || ts.isFunctionExpression(node) || ts.isArrowFunction(node);
 }
 
+export function isAccess(node: TS.Node): node is Access {
+  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+}
+
 export function isAssignment(node: TS.Node): node is TS.BinaryExpression {
   if (!ts.isBinaryExpression(node)) return false;
   const { kind } = node.operatorToken;
@@ -88,4 +93,17 @@ export function isReference(node: TS.Node): node is TS.Identifier {
 
 export function contains(outer: TS.Node, inner: TS.Node): boolean {
   return outer.pos <= inner.pos && inner.end <= outer.end;
+}
+
+/** Whether an expression is cast to `any`, `unknown` or `never`, which is how TypeScript is told to look away. */
+export function isAnyCast(node: TS.Expression): boolean {
+  if (!isWrapper(node)) return false;
+  const { AnyKeyword, UnknownKeyword, NeverKeyword } = ts.SyntaxKind;
+  const isCast = ts.isAssertionExpression(node) && [AnyKeyword, UnknownKeyword, NeverKeyword].includes(node.type.kind);
+  return isCast || isAnyCast(node.expression);
+}
+
+/** The operator of a binary expression, as it is written. */
+export function operatorOf(node: TS.Node): string | undefined {
+  return ts.isBinaryExpression(node) ? ts.tokenToString(node.operatorToken.kind) : undefined;
 }

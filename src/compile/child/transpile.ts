@@ -1,10 +1,9 @@
 // Turns the normalised TypeScript into JavaScript.
 import type { Message, TransformFailure, TransformOptions } from 'esbuild';
 import type * as TS from 'typescript';
-import { beforeNormalising } from '../locate.js';
 import type { Script } from '../script.js';
 import { errorAt, type Finding } from './finding.js';
-import type { Normalised } from './normalise.js';
+import { type Normalised, submittedOffset } from './normalise.js';
 import { esbuild } from './tools.js';
 
 const OPTIONS: TransformOptions = {
@@ -33,8 +32,6 @@ export async function transpile(file: TS.SourceFile, { text, ...layout }: Normal
     if (!location) return 0;
     // esbuild counts the columns of its errors in bytes.
     const column = Buffer.from(location.lineText).toString('utf8', 0, location.column).length + 1;
-    const position = beforeNormalising(layout, { line: location.line, column });
-    if (!position) return file.text.trimEnd().length;
-    return Math.min((file.getLineStarts()[position.line - 1] ?? 0) + position.column - 1, file.text.length);
+    return submittedOffset(file, layout, { line: location.line, column });
   }
 }

@@ -1,0 +1,123 @@
+// A script may look for a field that it is not sure of. That is no mistake if it has a real one to fall back on.
+// A fallback to a constant is none: `result.data ?? []` is always empty, and nobody would notice.
+import type * as TS from 'typescript';
+import { isNullish, isPrimitive, isThing, type Value } from '../flow/values.js';
+import { contains, isAccess, nodesOf, operatorOf, unwrap, wrapped } from '../syntax.js';
+import { ts } from '../tools.js';
+import { type Evidence, involvesTools } from './evidence.js';
+
+/** Looking for a sign of failure that a tool never gives is harmless, since its absence means what it seems to. */
+export const FAILURE_WORD = /^(is_?|has_?)?(err|errors?|error_?(message|code)|failed|failure|warnings?)$/i;
+
+const isFallback = (node: TS.Node) => operatorOf(node) === '||' || operatorOf(node) === '??';
+const isEquality = (node: TS.Node): node is TS.BinaryExpression => /^[=!]==?$/.test(operatorOf(node) ?? '');
+const isNot = (node: TS.Node) => ts.isPrefixUnaryExpression(node) && node.operator === ts.SyntaxKind.ExclamationToken;
+const otherSide = ({ left, right }: TS.BinaryExpression, side: TS.Node) => unwrap(side === left ? right : left);
+
+/** The whole of `a?.b.c()`, given `a`. */
+function chainOf(node: TS.Node): TS.Node {
+  const outer = wrapped(node);
+  return ts.isOptionalChain(outer.parent) && outer.parent.expression === outer ? chainOf(outer.parent) : outer;
+}
+
+function operandsOf(node: TS.Expression): TS.Expression[] {
+  const inner = unwrap(node);
+  return ts.isBinaryExpression(inner) && isFallback(inner) ? [inner.left, inner.right].flatMap(operandsOf) : [node];
+}
+
+/** The largest expression around `node` that only asks whether it is there. */
+function questionOf(node: TS.Node): TS.Node {
+  const outer = chainOf(node);
+  const { parent } = outer;
+  const asks =
+    isNot(parent) ||
+    ts.isTypeOfExpression(parent) ||
+    (isEquality(parent) &&
+      (ts.isTypeOfExpression(outer) || /^(null|undefined)$/.test(otherSide(parent, outer).getText()))) ||
+    (ts.isCallExpression(parent) && /^(Array\.isArray|Boolean)$/.test(parent.expression.getText())) ||
+    (/^[<>]=?$/.test(operatorOf(parent) ?? '') && ts.isOptionalChain(outer) && outer !== wrapped(node));
+  return asks ? questionOf(parent) : outer;
+}
+
+/** Whether the script asks if this value is there, or has a default for it. */
+export function isOptional(node: TS.Node): boolean {
+  if (ts.isBindingElement(node)) return node.initializer !== undefined;
+  const question = questionOf(node);
+  const { parent } = question;
+  return (
+    question !== wrapped(node) ||
+    ts.isIfStatement(parent) ||
+    (ts.isConditionalExpression(parent) && parent.condition === question) ||
+    (ts.isBinaryExpression(parent) && parent.left === question && /^(&&|\|\||\?\?)=?$/.test(operatorOf(parent) ?? ''))
+  );
+}
+
+/** Whether the script looks inside this value, calls it, or works something out from it. */
+export function isNeeded(node: TS.Node): boolean {
+  const outer = wrapped(node);
+  const { parent } = outer;
+  if (ts.isTemplateSpan(parent) || /^[-+*/%]=?$/.test(operatorOf(parent) ?? '')) return true;
+  const uses = isAccess(parent) || ts.isCallOrNewExpression(parent);
+  return uses && parent.expression === outer && !ts.isOptionalChain(parent);
+}
+
+function isReal(evidence: Evidence, node: TS.Node): boolean {
+  const isConstant = (value: Value) => {
+    if (isPrimitive(value)) return isNullish(value) || value.node !== undefined;
+    return isThing(value) && !involvesTools(value);
+  };
+  return evidence.flow.uses.alternatives.get(node)?.some((value) => !isConstant(value)) ?? false;
+}
+
+/** `result.success !== false`, `result.ok ?? true` and `result.status === 'error'` look for signs of failure too. */
+function looksForFailure(node: TS.Node, name: string): boolean {
+  const { parent } = node;
+  if (!ts.isBinaryExpression(parent)) return false;
+  const other = otherSide(parent, node);
+  if (name === 'status') return isEquality(parent) && ts.isStringLiteralLike(other) && FAILURE_WORD.test(other.text);
+  if (name !== 'success' && name !== 'ok') return false;
+  return isEquality(parent) ? other.kind === ts.SyntaxKind.FalseKeyword : other.kind === ts.SyntaxKind.TrueKeyword;
+}
+
+/**
+ * Whether the script does as well without the value at `node`, a missing field called `name`.
+ * `isSlip`: the name is close to a real one that the script never reads, so a guard alone does not excuse it.
+ */
+export function isHedged(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean): boolean {
+  const variable = ts.isBindingElement(node) ? node : chainOf(node).parent;
+  if ((ts.isBindingElement(variable) || ts.isVariableDeclaration(variable)) && ts.isIdentifier(variable.name)) {
+    if (variable === node && variable.initializer && name === 'success') return true;
+    const key = variable.name.text;
+    const reached = evidence.referencesTo(variable.name).filter((use) => evidence.flow.uses.variables.has(use));
+    return reached.every((use) => hedges(evidence, use, key, isSlip));
+  }
+  return hedges(evidence, node, name, isSlip);
+}
+
+function hedges(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean): boolean {
+  if (ts.isTypeOfExpression(chainOf(node).parent) && !isSlip) return true;
+  if (looksForFailure(chainOf(node), name)) return true;
+  const isUsedIn = (guarded: TS.Node | undefined) =>
+    guarded !== undefined &&
+    nodesOf(guarded).some((inner) => (ts.isMemberName(inner) || ts.isStringLiteralLike(inner)) && inner.text === name);
+
+  let guards = false;
+  for (let outer = questionOf(node); ; outer = questionOf(outer.parent)) {
+    const { parent } = outer;
+    if (ts.isBinaryExpression(parent) && isFallback(parent)) {
+      const others = operandsOf(parent).filter((operand) => !contains(operand, node));
+      if (others.some((operand) => isReal(evidence, operand))) return true;
+    } else if (ts.isBinaryExpression(parent) && operatorOf(parent) === '&&') {
+      guards ||= outer === parent.left && isUsedIn(parent.right);
+    } else if (ts.isConditionalExpression(parent) && parent.condition === outer) {
+      const branches = [parent.whenTrue, parent.whenFalse];
+      const isSpread = ts.isSpreadAssignment(wrapped(parent).parent);
+      const hasReal = branches.some((branch) => isReal(evidence, branch));
+      return branches.some(isUsedIn) && (hasReal || (isSpread && !isSlip));
+    } else if (ts.isIfStatement(parent)) {
+      return !isSlip && (isUsedIn(parent.thenStatement) || isUsedIn(parent.elseStatement));
+    } else {
+      return guards && !isSlip && (ts.isSpreadAssignment(parent) || ts.isExpressionStatement(parent));
+    }
+  }
+}

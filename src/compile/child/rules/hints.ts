@@ -1,0 +1,48 @@
+// What a script probably meant, when it names something that is not there.
+import type * as TS from 'typescript';
+import { formatPath, type Path } from '../../../../sandbox/json.js';
+import { closest } from '../../../suggest.js';
+import { type Heap, isIndex } from '../flow/heap.js';
+import { each, present, type Value, type Values } from '../flow/values.js';
+
+import { ts } from '../tools.js';
+
+const MAX_DEPTH = 2;
+const MAX_SEARCHED = 200;
+const MAX_ROOT_CHARS = 40;
+
+const wordsOf = (name: string) =>
+  name
+    .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
+    .toLowerCase()
+    .split(/[^a-z\d]+/);
+
+/** A name that is a slip of the pen away, or else the only one that adds or drops a word: `cursor`, `nextCursor`. */
+export function similar(name: string, candidates: readonly string[]): string | undefined {
+  const includes = (long: string, short: string) => wordsOf(short).every((word) => wordsOf(long).includes(word));
+  const related = candidates.filter((other) => includes(other, name) || includes(name, other));
+  return closest(name, candidates) ?? (related.length === 1 ? related[0] : undefined);
+}
+
+/** The path to `name` further inside the owners, for a script that skipped a wrapper. */
+export function deeper(heap: Heap, owners: Values, name: string): Path | undefined {
+  const has = (value: Value) =>
+    value.kind === 'array' ? heap.read(value, name) : heap.fieldNamesOf(value).includes(name);
+  const queue = [{ path: [] as string[], values: owners }];
+  for (const { path, values } of queue) {
+    if (path.length > 0 && values.some(has)) return [...path, isIndex(name) ? Number(name) : name];
+    if (path.length === MAX_DEPTH || queue.length > MAX_SEARCHED) continue;
+    for (const key of new Set(values.flatMap((value) => heap.fieldNamesOf(value)))) {
+      const inner = present(each(values, (value) => heap.read(value, key) ?? []));
+      queue.push({ path: [...path, key], values: inner.filter(({ kind }) => kind === 'object' || kind === 'array') });
+    }
+  }
+  return undefined;
+}
+
+export const suggest = (name: string | undefined) => (name === undefined ? '' : ` Did you mean '${name}'?`);
+
+export function suggestInside(owner: TS.Node | undefined, path: Path | undefined): string {
+  const root = owner && owner.getWidth() <= MAX_ROOT_CHARS && !ts.isAwaitExpression(owner) ? owner.getText() : '';
+  return path ? ` Did you mean \`${formatPath(root, path)}\`?` : '';
+}
