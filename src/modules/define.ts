@@ -27,10 +27,10 @@ type ToolHandler<Input, Locals, Result> = Input extends undefined
   ? (extra: ToolExtra<Locals>) => Awaitable<Result>
   : (input: Parsed<Input>, extra: ToolExtra<Locals>) => Awaitable<Result>;
 
-type FunctionHandler<Input, Locals, Result> = (
-  input: Input extends undefined ? Record<string, never> : Parsed<Input>,
-  extra: ToolExtra<Locals>,
-) => Awaitable<Result>;
+// Being conditional as a whole is what keeps the literals in a handler's result from widening.
+type FunctionHandler<Input, Locals, Result> = Input extends undefined
+  ? (input: Record<string, never>, extra: ToolExtra<Locals>) => Awaitable<Result>
+  : (input: Parsed<Input>, extra: ToolExtra<Locals>) => Awaitable<Result>;
 
 /** The MCP SDK's `CallToolResult` is known by its index signature. It says nothing of the value, so none is asked. */
 type IfSdkResult<Result> = string extends keyof Result ? unknown : never;

@@ -10,6 +10,7 @@ import { ErrorCode, ModuleError } from './module-error.js';
 import { type ToolAddress, ToolError } from './tool-error.js';
 import { ErrorResult } from './tool-result.js';
 import type { Answer, Media, Tool, Toolset } from './toolset.js';
+import { fitEnvelope, jsonOrElse, readResult } from './values.js';
 
 export interface ValidInput {
   /** For the handler. */
@@ -85,11 +86,10 @@ export class Invocation {
 
   async #check({ value, media = [] }: Answer): Promise<Completion> {
     const { output: schema } = this.tool;
-    const validation = await schema?.validate(value);
-    const problem = validation?.issues && describeIssues('result', validation.issues);
+    const { json, issues } = await readResult(value, schema);
+    const problem = issues && describeIssues('result', issues);
     if (problem !== undefined && this.toolset.outputValidation === 'error') throw this.#invalidOutput(problem);
 
-    const json = toJson(validation && !validation.issues ? validation.value : value, 'result');
     const output = schema ? json : fitEnvelope(json);
     const saidNo = isRecord(output) && output.success === false;
     return {
@@ -144,27 +144,4 @@ export class Invocation {
 /** After a timeout or a network error, nobody knows whether the other side acted. */
 function effectOfRefusal(code: unknown): Effect {
   return code === ErrorCode.TIMEOUT || code === ErrorCode.NETWORK_ERROR ? 'unknown' : 'none';
-}
-
-/** A transform or a tool's metadata may hold what JSON cannot. */
-function jsonOrElse<T>(value: unknown, fallback: T): Json | T {
-  try {
-    const json = toJson(value, 'value');
-    return json === undefined ? fallback : json;
-  } catch {
-    return fallback;
-  }
-}
-
-/** Makes a value fit the type that is declared for a tool with no outputSchema. */
-function fitEnvelope(value: Json | undefined): Json {
-  if (value === undefined) return { success: true };
-  if (!isRecord(value)) return { success: true, result: value };
-  const { success, error, message } = value;
-  if (success === undefined) return { success: true, ...value };
-  // A `success` of another type is the tool's own data.
-  if (typeof success !== 'boolean') return { success: true, result: value };
-  if (success || typeof error === 'string') return value;
-  if (error !== undefined && error !== null) return { ...value, error: JSON.stringify(error) };
-  return { ...value, error: typeof message === 'string' ? message : 'The tool failed and gave no reason.' };
 }

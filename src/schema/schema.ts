@@ -13,6 +13,8 @@ export type Validation = { value: unknown; issues?: undefined } | { issues: read
 export interface Schema {
   /** What scripts are told. */
   readonly json: JsonSchema;
+  /** It takes any value and makes a new one, as zod does. Otherwise it takes only JSON. */
+  readonly parses?: true;
   /** Does the work that was put off until first use. Throws `UnusableSchemaError`. */
   prepare(): void;
   /** Gives the parsed value. The value passed in is left as it was. */

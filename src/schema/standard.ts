@@ -5,6 +5,7 @@ export function fromStandardSchema(source: StandardSchemaV1 & StandardJSONSchema
   const standard = source['~standard'];
   return {
     json: describeOrDisable(() => standard.jsonSchema[io]({ target: 'draft-2020-12' })),
+    parses: true,
     prepare() {},
     async validate(value) {
       const result = await standard.validate(value);

@@ -9,6 +9,7 @@ type Io = 'input' | 'output';
 export function fromZod(source: z.core.$ZodType, io: Io): Schema {
   return {
     json: describeOrDisable(() => describe(source, io, [])),
+    parses: true,
     prepare() {},
     async validate(value) {
       for (let attempt: { value: unknown } = { value }; ; ) {
