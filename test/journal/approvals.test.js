@@ -1,0 +1,212 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { askForWrites, createExecutor, defineModule } from 'glovebox';
+import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
+import { ownPool } from '../support/processes.js';
+import { approveAll, office, SLEEP, toolsOf, valueIn } from '../support/scripts.js';
+
+const executorOf = (module, options) => createExecutor({ modules: [module], policy: askForWrites, ...options });
+
+test('a run pauses at a write, frees its isolate, and goes on without repeating anything', async () => {
+  const { module, made } = office();
+  const pool = ownPool();
+  const events = [];
+  const onEvent = (event) => events.push(event);
+  const wrapped = [];
+  const options = { pool, aroundCall: (call, next) => (wrapped.push(call.id), next()) };
+  const code = `console.log('a'); state.r = await modules.t.read(1); console.log('b');
+    const sent = await modules.t.send({ to: 'ada' }); console.log('c'); return sent`;
+
+  const paused = await executorOf(module, options).run(code, { state: { kept: true }, onEvent });
+  expect(paused).toMatchObject({
+    status: 'paused',
+    approvals: [{ id: 'c2', callId: 'c2', module: 't', tool: 'send', input: { to: 'ada' } }],
+    calls: [{ outcome: 'ok' }, { outcome: 'pending', effect: 'none' }],
+  });
+  expect(Date.parse(paused.expiresAt) - Date.now()).toBeCloseTo(24 * 3_600_000, -5);
+  await expect.poll(() => pool.stats().workers.filter(({ runs }) => runs > 0)).toEqual([]);
+  expect(await executorOf(module).inspect(paused.runId)).toEqual(paused);
+
+  const done = await executorOf(module, options).resume(paused.runId, { ...approveAll(paused, 'grace'), onEvent });
+  expect(done).toMatchObject({
+    runId: paused.runId,
+    value: { sent: { to: 'ada' } },
+    state: { kept: true, r: { read: 1 } },
+    logs: [{ message: 'a' }, { message: 'b' }, { message: 'c' }],
+    calls: [{ output: { read: 1 } }, { effect: 'done', decision: { approved: true, by: 'grace' } }],
+  });
+  expect(made.map(([tool]) => tool)).toEqual(['read', 'send']);
+  expect(wrapped).toEqual(['c1', 'c2']);
+  expect(events.map(({ type }) => type).join(' ')).toBe(
+    'run_start log call_start call_end log call_start run_end run_start call_end log run_end',
+  );
+});
+
+test('calls in flight finish first, and every approval that they lead to is listed', async () => {
+  const module = toolsOf({ slow: () => sleep(50, 2), send: (n) => n }, { slow: { readOnlyHint: true } });
+  const paused = await executorOf(module).run(
+    'return Promise.all([modules.t.send(1), modules.t.slow({}).then(modules.t.send)])',
+  );
+  expect(paused.approvals.map(({ input }) => input)).toEqual([1, 2]);
+  expect(valueIn(await executorOf(module).resume(paused.runId, approveAll(paused)))).toEqual([1, 2]);
+});
+
+test('time, chance and races replay as they were, through many pauses', async () => {
+  const module = toolsOf({ slow: () => sleep(60, 'tool'), send: (input) => input }, { slow: { readOnlyHint: true } });
+  const executor = executorOf(module);
+  const code = `${SLEEP}
+    const seen = [];
+    for (let round = 0; round < 3; round++) {
+      const winner = await Promise.race([modules.t.slow({}), sleep(round === 1 ? 5000 : 1).then(() => 'timer')]);
+      seen.push([Date.now(), Math.random(), crypto.randomUUID(), winner]);
+      await modules.t.send(seen);
+    }
+    return seen`;
+  const shown = [];
+  let result = await executor.run(code);
+  while (result.status === 'paused') {
+    shown.push(result.approvals[0].input);
+    result = await executor.resume(result.runId, approveAll(result));
+  }
+  const seen = valueIn(result);
+  expect(shown).toEqual([seen.slice(0, 1), seen.slice(0, 2), seen]);
+  expect(seen.map((round) => round[3])).toEqual(['timer', 'tool', 'timer']);
+  expect(new Set(seen.flat()).size).toBe(11);
+});
+
+test('timers keep their remaining time, and time paused is free', async () => {
+  const executor = executorOf(office().module, { limits: { timeoutMs: 1400 } });
+  const code = `${SLEEP}
+    const start = Date.now(), timer = sleep(700).then(() => 'timer');
+    const first = await Promise.race([timer, modules.t.send({}).then(() => 'call')]);
+    const resumedAt = Date.now();
+    await timer;
+    return [first, resumedAt - start, Date.now() - resumedAt]`;
+  const paused = await executor.run(code);
+  await sleep(1500);
+  const [first, pausedMs, restMs] = valueIn(await executor.resume(paused.runId, approveAll(paused)));
+  expect(first).toBe('call');
+  expect(pausedMs).toBeGreaterThanOrEqual(1500);
+  expect(restMs).toBeGreaterThan(100);
+});
+
+describe('limits span the whole run:', () => {
+  async function approveUntilEnd(code, limits) {
+    const executor = executorOf(office().module);
+    let result = await executor.run(code, { limits });
+    let pauses = 0;
+    for (; result.status === 'paused' && pauses < 200; pauses++)
+      result = await executor.resume(result.runId, approveAll(result));
+    return { ...result, pauses };
+  }
+
+  test.each([
+    ['maxCalls', 3, ''],
+    ['timeoutMs', 1000, 'await sleep(300)'],
+    ['cpuMs', 300, 'for (let i = 0; i < 5e7; i++);'],
+  ])('%s', async (limit, value, work) => {
+    const result = await approveUntilEnd(`${SLEEP} for (;;) { await modules.t.send({}); ${work} }`, { [limit]: value });
+    expect(result.error.message).toContain(`limits.${limit}`);
+    expect(result.pauses).toBeGreaterThan(1);
+  });
+
+  test('but replaying is free', async () => {
+    const executor = executorOf(office().module);
+    let result = await executor.run(
+      'for (let i = 0; i < 2e8; i++); for (let i = 0; i < 4; i++) await modules.t.send({})',
+    );
+    const firstMs = result.timings.cpuMs;
+    while (result.status === 'paused') result = await executor.resume(result.runId, approveAll(result));
+    expect(result.timings.cpuMs).toBeGreaterThanOrEqual(firstMs);
+    expect(result.timings.cpuMs).toBeLessThan(firstMs * 2);
+  });
+});
+
+describe('decisions', () => {
+  const TWO =
+    'return (await Promise.allSettled([modules.t.send(1), modules.t.send(2)])).map((r: any) => r.value ?? r.reason.message)';
+
+  test('may come one at a time, and a refusal is a catchable error with its reason', async () => {
+    const { module, made } = office();
+    const executor = executorOf(module);
+    const { runId } = await executor.run(TWO);
+    const half = await executor.resume(runId, { decisions: { c2: { approved: true } } });
+    expect(half.approvals).toMatchObject([{ id: 'c1' }]);
+    expect(await executor.resume(runId, { decisions: { c2: { approved: true } } })).toEqual(half);
+    const done = await executor.resume(runId, {
+      decisions: { c1: { approved: false, by: 'grace', reason: 'Too soon.' } },
+    });
+    expect(valueIn(done)).toEqual([expect.stringContaining('a person denied it. Too soon.'), { sent: 2 }]);
+    expect(done.calls[0]).toMatchObject({ effect: 'none', error: { reason: 'denied' }, decision: { by: 'grace' } });
+    expect(made).toEqual([['send', 2]]);
+  });
+
+  test('with an unknown id are refused whole', async () => {
+    const { module, made } = office();
+    const paused = await executorOf(module).run(TWO);
+    const decisions = { c1: { approved: true }, c9: { approved: true } };
+    const { error } = await executorOf(module).resume(paused.runId, { decisions });
+    expect(error).toMatchObject({
+      kind: 'refused',
+      code: 'unknown_approval',
+      message: expect.stringMatching(/'c9'.*c1, c2/),
+    });
+    expect(made).toEqual([]);
+    expect(await executorOf(module).inspect(paused.runId)).toEqual(paused);
+  });
+
+  test.each([{ c1: true }, { c1: { approved: 'false' } }, { c1: {} }, undefined])(
+    'of the form %o throw',
+    async (decisions) => {
+      await expect(executorOf(office().module).resume('id', { decisions })).rejects.toThrow(TypeError);
+    },
+  );
+
+  test("lose to the policy's denial", async () => {
+    const { module, made } = office();
+    const paused = await executorOf(module).run('await modules.t.send(1)');
+    const result = await executorOf(module, { policy: () => ({ deny: 'Frozen.' }) }).resume(
+      paused.runId,
+      approveAll(paused),
+    );
+    expect(result.error).toMatchObject({ code: 'denied', message: expect.stringContaining('Frozen.') });
+    expect(made).toEqual([]);
+  });
+});
+
+describe('the approved call', () => {
+  const payments = (inputSchema, paid) =>
+    defineModule('t').registerFunction('pay', { inputSchema }, (input) => paid.push(input));
+
+  test('runs with the input that was shown, even a generated default', async () => {
+    const paid = [];
+    const executor = executorOf(payments({ id: z.string().default(randomUUID) }, paid));
+    const paused = await executor.run('await modules.t.pay()');
+    valueIn(await executor.resume(paused.runId, approveAll(paused)));
+    expect(paid).toEqual([paused.approvals[0].input]);
+  });
+
+  test('or asks again under a new id, which the old decision does not fit', async () => {
+    const paid = [];
+    const paused = await executorOf(payments({ amount: z.number() }, paid)).run('await modules.t.pay({ amount: 5 })');
+    const changed = executorOf(payments({ amount: z.number().transform((n) => n * 100) }, paid), {
+      policy: () => 'allow',
+    });
+    const again = await changed.resume(paused.runId, approveAll(paused));
+    expect(again.approvals).toMatchObject([{ id: 'c1.2', callId: 'c1', input: { amount: 500 } }]);
+    expect((await changed.resume(paused.runId, approveAll(paused))).status).toBe('paused');
+    expect(paid).toEqual([]);
+    valueIn(await changed.resume(paused.runId, approveAll(again)));
+    expect(paid).toEqual([{ amount: 500 }]);
+  });
+
+  test('need not have been awaited', async () => {
+    const executor = executorOf(office().module);
+    const paused = await executor.run('modules.t.send(1); return 7');
+    expect(await executor.resume(paused.runId, approveAll(paused))).toMatchObject({
+      value: 7,
+      calls: [{ effect: 'done' }],
+    });
+  });
+});

@@ -1,0 +1,246 @@
+// Who may resume a run, and what is left of it when a resume goes wrong.
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { askForWrites, createExecutor, createMemoryStore } from 'glovebox';
+import { describe, expect, test } from 'vitest';
+import { decodeRecord, encodeRecord } from '../../dist/src/store/record.js';
+import { ownPool } from '../support/processes.js';
+import { approveAll, gate, never, office, toolsOf, valueIn } from '../support/scripts.js';
+import { openStore } from '../support/stores.js';
+
+const CODE = 'await modules.t.read(1); await modules.t.send(2); return modules.t.read(3)';
+
+async function pausedRun({ code = CODE, send, ...options } = {}) {
+  const { module, made } = office({ send });
+  const store = openStore();
+  const executor = (changes) =>
+    createExecutor({ modules: [module], policy: askForWrites, store, scope: 'tenant-a', ...options, ...changes });
+  const paused = await executor().run(code);
+  made.length = 0;
+  const resume = (changes, more) => executor(changes).resume(paused.runId, { ...approveAll(paused), ...more });
+  async function expectStillResumable() {
+    expect(made).toEqual([]);
+    expect(valueIn(await resume())).toEqual({ read: 3 });
+    expect(made).toEqual([
+      ['send', 2],
+      ['read', 3],
+    ]);
+  }
+  return { executor, paused, resume, store, made, expectStillResumable };
+}
+
+describe('a resume is refused, with no call made and the run still paused,', () => {
+  test.each(['tenant-b', undefined, ''])('from the scope %o, which can see nothing of the run', async (scope) => {
+    const { executor, paused, resume, expectStillResumable } = await pausedRun();
+    expect(await resume({ scope })).toMatchObject({
+      error: { kind: 'refused', code: 'unknown_run' },
+      calls: [],
+      logs: [],
+    });
+    expect(await executor({ scope }).inspect(paused.runId)).toBeUndefined();
+    expect(await executor({ scope }).discard(paused.runId)).toBe(false);
+    await expectStillResumable();
+  });
+
+  test.each([
+    ['that it waits for', { read: never }],
+    ['that it will need later', { send: never }],
+  ])('without a tool %s', async (_, tools) => {
+    const { resume, expectStillResumable } = await pausedRun();
+    expect((await resume({ modules: [toolsOf(tools)] })).error).toMatchObject({
+      kind: 'refused',
+      code: 'missing_tool',
+    });
+    await expectStillResumable();
+  });
+
+  test.each([
+    ['makes another call', (code) => code.replace('read(1)', 'read(9)')],
+    ['makes one more', (code) => code.replace('await modules.t.send(2)', 'modules.t.send(2), await modules.t.send(2)')],
+    ['makes one fewer', (code) => code.replace('modules.t.send(2)', 'new Promise(() => {})')],
+    ['ends early', (code) => code.replace('await modules.t.send(2)', 'return')],
+  ])('when the replay %s', async (_, change) => {
+    const { resume, store, expectStillResumable } = await pausedRun();
+    const [original] = store.records.values();
+    const record = decodeRecord(original);
+    record.data.journal.script.code = change(record.data.journal.script.code);
+    await store.rewrite(() => encodeRecord(record));
+    expect((await resume()).error).toMatchObject({ kind: 'refused', code: 'replay_diverged' });
+    await store.rewrite(() => original);
+    await expectStillResumable();
+  });
+
+  test.each([
+    ['cut short', (text) => text.slice(0, -20), 'corrupt_record'],
+    ['altered', (text) => text.replace('"input":2', '"input":3'), 'corrupt_record'],
+    ['something else', () => '{}', 'corrupt_record'],
+    ['from a later release', (text) => text.replace('glovebox 1', 'glovebox 99'), 'newer_record'],
+  ])('when its record is %s', async (_, change, code) => {
+    const { executor, paused, resume, store, expectStillResumable } = await pausedRun();
+    const [original] = store.records.values();
+    await store.rewrite(change);
+    expect((await resume()).error).toMatchObject({ kind: 'refused', code });
+    expect((await executor().inspect(paused.runId)).error.code).toBe(code);
+    await store.rewrite(() => original);
+    await expectStillResumable();
+  });
+
+  test.each([
+    ['cannot be reached', () => true],
+    ['will not record the write', (operation, value) => operation === 'set' && value.startsWith('glovebox')],
+  ])('when the store %s', async (_, fails) => {
+    const { resume, store, expectStillResumable } = await pausedRun();
+    store.fails = fails;
+    const { error } = await resume();
+    expect(error).toMatchObject({ kind: 'unavailable', code: 'store_unavailable' });
+    expect(error.message).not.toContain('store.internal');
+    store.fails = () => false;
+    await expectStillResumable();
+  });
+
+  test('when it is aborted at the outset, or finds no worker', async () => {
+    const { resume, expectStillResumable } = await pausedRun();
+    expect((await resume({}, { signal: AbortSignal.abort() })).error.kind).toBe('aborted');
+    const pool = ownPool();
+    await pool.close();
+    expect((await resume({ pool })).error.kind).toBe('unavailable');
+    await expectStillResumable();
+  });
+});
+
+test('a run that has expired or was discarded is unknown', async () => {
+  const expired = await pausedRun({ limits: { pauseMs: 20 } });
+  await sleep(40);
+  expect((await expired.resume()).error.code).toBe('unknown_run');
+
+  const { executor, paused, resume, made } = await pausedRun();
+  expect([await executor().discard(paused.runId), await executor().discard(paused.runId)]).toEqual([true, false]);
+  expect((await resume()).error.code).toBe('unknown_run');
+  expect(made).toEqual([]);
+});
+
+test('a tool that the script never names may go missing', async () => {
+  const { resume } = await pausedRun();
+  expect(
+    valueIn(await resume({ modules: [toolsOf({ read: () => 7, send: () => 1 }, { read: { readOnlyHint: true } })] })),
+  ).toBe(7);
+});
+
+test('resumes at once make the call once, and every one, then or later, gets the same result', async () => {
+  const { executor, paused, resume, made } = await pausedRun({ send: () => sleep(50) });
+  const [first, ...others] = [...(await Promise.all([resume(), resume(), resume()])), await resume()];
+  expect(valueIn(first)).toEqual({ read: 3 });
+  expect([...others, await executor().inspect(paused.runId)]).toEqual([first, first, first, first]);
+  expect(made).toEqual([
+    ['send', 2],
+    ['read', 3],
+  ]);
+});
+
+test('even with no lease to keep them apart, only one sends the write', async () => {
+  const { resume, store, made } = await pausedRun();
+  const leaky = {
+    ...store,
+    compareAndSet: async (key, ...rest) => key.endsWith(':lease') || store.compareAndSet(key, ...rest),
+  };
+  const results = await Promise.all([resume({ store: leaky }), resume({ store: leaky })]);
+  expect(results.map(({ error }) => error?.code).sort()).toEqual(['run_busy', undefined]);
+  expect(made.filter(([tool]) => tool === 'send')).toHaveLength(1);
+});
+
+test('a run that is discarded as it runs makes no further write', async () => {
+  const [sending, done] = [gate(), gate()];
+  const send = () => (sending.open(), done.opened);
+  const { executor, paused, resume, made } = await pausedRun({
+    code: 'await modules.t.send(1); await modules.t.send(2)',
+    send,
+  });
+  const resumed = resume({ policy: () => 'allow' });
+  await sending.opened;
+  await executor().discard(paused.runId);
+  done.open();
+  expect((await resumed).error.code).toBe('run_busy');
+  expect(made).toEqual([['send', 1]]);
+});
+
+test('a result that the store missed is still given, and its write is never sent again', async () => {
+  const { resume, store, made } = await pausedRun();
+  store.fails = (_, value) => value?.includes('"status":"ended"');
+  expect(await resume()).toMatchObject({ status: 'ok', warnings: [{ code: 'not_stored' }] });
+  expect((await resume()).calls[1]).toMatchObject({ effect: 'unknown', error: { reason: 'interrupted' } });
+  expect(made.filter(([tool]) => tool === 'send')).toHaveLength(1);
+});
+
+test('a pause that cannot be stored is an error that keeps the calls', async () => {
+  const executor = createExecutor({
+    modules: [office().module],
+    policy: askForWrites,
+    store: createMemoryStore({ maxBytes: 100 }),
+  });
+  expect(await executor.run(CODE)).toMatchObject({
+    error: { code: 'store_unavailable' },
+    calls: [{ outcome: 'ok' }, { effect: 'none' }],
+  });
+});
+
+describe('the store', () => {
+  test('gets no secret, locals, context or scope', async () => {
+    const options = {
+      secrets: { t: { KEY: 'private-1' } },
+      locals: 'private-2',
+      context: { userId: 'private-3' },
+      scope: 'private-4',
+    };
+    const { store, resume } = await pausedRun(options);
+    const whilePaused = JSON.stringify([...store.records]);
+    await resume();
+    expect(whilePaused).toContain('glovebox 1 ');
+    expect(whilePaused + JSON.stringify([...store.records])).not.toContain('private-');
+  });
+
+  test('gets nothing of a run that succeeds, and of a failed one neither logs nor what it read', async () => {
+    const store = openStore();
+    const module = toolsOf({ read: () => 'private', send: () => 'receipt' }, { read: { readOnlyHint: true } });
+    const executor = createExecutor({ modules: [module], store });
+    const code = 'console.log(await modules.t.read({})); await modules.t.send({});';
+    valueIn(await executor.run(code));
+    expect(store.records.size).toBe(0);
+    const failed = await executor.run(`${code} throw 1`);
+    expect([...store.records.values()]).toEqual([expect.stringContaining('receipt')]);
+    expect([...store.records.values()].join()).not.toContain('private');
+    expect((await executor.resume(failed.runId, { decisions: {} })).error.code).toBe('not_paused');
+  });
+});
+
+describe('records of format 1', () => {
+  const fixture = JSON.parse(readFileSync(new URL('fixtures/format-1.json', import.meta.url), 'utf8'));
+
+  async function reopen() {
+    const store = createMemoryStore();
+    for (const [key, value] of Object.entries(fixture.records))
+      await store.compareAndSet(key, value, { version: 0, ttlMs: 60_000 });
+    const { module, made } = office();
+    return { made, executor: createExecutor({ modules: [module], policy: askForWrites, store, scope: 'fixture' }) };
+  }
+
+  test('resume', async () => {
+    const { executor, made } = await reopen();
+    const paused = await executor.inspect(fixture.pausedRunId);
+    const done = await executor.resume(fixture.pausedRunId, approveAll(paused));
+    expect(valueIn(done)).toEqual({ sent: paused.approvals[0].input });
+    expect(done.logs).toEqual([
+      { level: 'log', message: 'before' },
+      { level: 'log', message: 'after' },
+    ]);
+    expect(made).toEqual([['send', paused.approvals[0].input]]);
+  });
+
+  test('are retried', async () => {
+    const { executor, made } = await reopen();
+    const result = await executor.run('return modules.t.send({ id: crypto.randomUUID(), at: new Date() })', {
+      retryOf: fixture.failedRunId,
+    });
+    expect(result).toMatchObject({ status: 'ok', calls: [{ reused: true }] });
+    expect(made).toEqual([]);
+  });
+});
