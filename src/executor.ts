@@ -3,7 +3,7 @@ import { isRecord, type Json } from '../sandbox/json.js';
 import { catalogueOf, DEFAULT_MAX_INSTRUCTION_CHARS } from './catalogue/catalogue.js';
 import { DEFAULT_LIMITS, type Limits, limitError, withLimits } from './limits.js';
 import { completeContext, type ModuleContext, type Secrets } from './modules/extra.js';
-import { type Module, TOOLSET } from './modules/toolset.js';
+import { type Module, TOOLSET, type Toolset } from './modules/toolset.js';
 import { checkKeys, checkType, checkWholeNumber } from './options.js';
 import type { AroundCall, Policy } from './policy.js';
 import { type Pool, partsOf } from './pool/pool.js';
@@ -58,6 +58,8 @@ export interface ResumeOptions extends StretchOptions {
   decisions: Decisions;
 }
 
+export const TOOLSETS: unique symbol = Symbol.for('glovebox.toolsets');
+
 export interface Executor {
   /** The whole `.d.ts`. */
   declarations(): string;
@@ -75,6 +77,8 @@ export interface Executor {
   inspect(runId: string): Promise<RunResult | undefined>;
   /** Removes a run from the store, and tells whether it was there. Throws if the store cannot be reached. */
   discard(runId: string): Promise<boolean>;
+  /** For Glovebox's own use. */
+  [TOOLSETS](): Toolset[];
 }
 
 /** Modules that state a type for their locals must be given some. */
@@ -173,6 +177,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     },
 
     discard: async (runId) => slotOf(runId).discard(),
+    [TOOLSETS]: toolsets,
   };
 }
 
