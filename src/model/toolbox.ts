@@ -6,6 +6,7 @@ import type { RunResult } from '../result.js';
 import { listCalls } from './call-list.js';
 import { definitionsFor, RUN_TYPESCRIPT, SEARCH_MODULES, type ToolDefinition } from './definitions.js';
 import { DEFAULT_MAX_RESULT_CHARS, formatResult, type Reply, textReply } from './format.js';
+import { queue } from './queue.js';
 import { afterRun, checkSession, type Session } from './session.js';
 import { oneLine } from './text.js';
 
@@ -15,6 +16,8 @@ export interface ToolboxOptions {
   /** The most text that the model reads of one run. Default 20,000. */
   maxResultChars?: number | undefined;
 }
+
+export const TOOLBOX_OPTIONS = ['session', 'maxResultChars'];
 
 export type AnswerOptions = Pick<RunOptions, 'signal' | 'onEvent'>;
 
@@ -28,12 +31,14 @@ export interface Answer {
 
 export type Request = { code: string } | { query: string } | { mistake: string };
 
-const LEAST_RESULT_CHARS = 1000;
+/** Below this, the parts that are never cut would leave no room for the others. */
+const LEAST_RESULT_CHARS = 2000;
 
 export class Toolbox {
   session: Session;
   readonly #maxChars: number;
-  #last: Promise<unknown> = Promise.resolve();
+  /** Scripts run one at a time, in the order asked, because each takes the session that the last one left. */
+  readonly #inTurn = queue();
 
   constructor(
     readonly executor: Executor,
@@ -80,13 +85,6 @@ export class Toolbox {
       if (!(await this.#leftPaused(run))) return this.#record(run);
       return { reply: formatResult(run, this.#maxChars), run, waiting: true };
     });
-  }
-
-  /** Scripts run one at a time, in the order asked, because each takes the session that the last one left. */
-  #inTurn(work: () => Promise<Answer>): Promise<Answer> {
-    const answer = this.#last.then(work);
-    this.#last = answer.catch(() => {});
-    return answer;
   }
 
   async #run(code: string, options: AnswerOptions): Promise<Answer> {

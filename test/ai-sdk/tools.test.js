@@ -1,0 +1,162 @@
+import { askForWrites, callTool, createExecutor } from 'glovebox';
+import { createTools, moduleFromTools } from 'glovebox/ai-sdk';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { z } from 'zod';
+import { office, PNG, send } from '../model/office.js';
+
+const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
+let lastId = 0;
+const script = (code) => ({
+  type: 'tool-call',
+  toolCallId: `t${++lastId}`,
+  toolName: 'run_typescript',
+  input: JSON.stringify({ code }),
+});
+
+for (const [name, Mock, leastNode] of [
+  ['ai', 'MockLanguageModelV3', 20],
+  ['ai7', 'MockLanguageModelV4', 22],
+]) {
+  describe.skipIf(Number.parseInt(process.versions.node, 10) < leastNode)(`with the package ${name}`, () => {
+    let ai;
+    let mocks;
+    beforeAll(async () => {
+      [ai, mocks] = await Promise.all([import(name), import(`${name}/test`)]);
+    });
+
+    /** Gives what the model was offered and told, and what a browser would have been sent. */
+    async function converse(tools, turns, { stream, ...more } = {}) {
+      const requests = [];
+      const next = (request) => {
+        const content = turns[requests.push(request) - 1] ?? [];
+        return { content, finishReason: { unified: content.length > 0 ? 'tool-calls' : 'stop' }, usage, warnings: [] };
+      };
+      const model = new mocks[Mock]({
+        doGenerate: async (request) => next(request),
+        async doStream(request) {
+          const { content, ...finish } = next(request);
+          return { stream: ai.simulateReadableStream({ chunks: [...content, { type: 'finish', ...finish }] }) };
+        },
+      });
+      const settings = { model, tools, prompt: 'Go', stopWhen: ai.stepCountIs(5), ...more };
+      const chunks = [];
+      if (stream) for await (const chunk of ai.streamText(settings).toUIMessageStream()) chunks.push(chunk);
+      else await ai.generateText(settings);
+      const told = requests.at(-1).prompt.flatMap(({ role, content }) => (role === 'tool' ? content : []));
+      return { offered: requests[0].tools, told: told.map(({ output }) => output), chunks };
+    }
+
+    describe('createTools', () => {
+      it.each([false, true])('runs scripts in order and links corrections (streamed: %s)', async (stream) => {
+        const { executor, sent } = office();
+        const runIds = [];
+        const glovebox = createTools(executor, { onEvent: ({ runId }) => runIds.push(runId) });
+        const turns = [
+          [script('state.n = 1; return 1'), script(`${send('ann')}; throw new Error('oops')`)],
+          [script(`${send('ann')}; return state.n`)],
+        ];
+        const { offered, told, chunks } = await converse(glovebox.tools, turns, { stream });
+        expect(offered).toMatchObject([{ name: 'run_typescript', inputSchema: { required: ['code'] } }]);
+        expect(told).toEqual([
+          { type: 'text', value: 'Result: 1' },
+          { type: 'error-text', value: expect.stringContaining('oops') },
+          { type: 'text', value: expect.stringMatching(/^Result: 1.*reused/s) },
+        ]);
+        expect([sent, glovebox.session, new Set(runIds).size]).toEqual([['ann'], { state: { n: 1 } }, 3]);
+        expect(runIds.filter((runId) => JSON.stringify(chunks).includes(runId))).toEqual([]);
+      });
+
+      it('carries an image as an image', async () => {
+        const { told } = await converse(createTools(office().executor).tools, [
+          [script('return await modules.office.photo()')],
+        ]);
+        expect(told[0].value[1].mediaType).toBe('image/png');
+        expect(JSON.stringify(told[0].value[1].data)).toContain(PNG);
+      });
+
+      it('asks `decide` at each pause, and lets no script overtake', async () => {
+        const { executor, sent } = office({ policy: askForWrites });
+        const decide = async ([{ id, input }]) => ({ [id]: { approved: input.to !== 'cy' } });
+        const turn = [
+          script(`${send('ann')}; ${send('bob')}; ${send('cy')}`),
+          script('return await modules.office.count()'),
+        ];
+        const { told } = await converse(createTools(executor, { decide }).tools, [turn]);
+        expect(told.map(({ value }) => value)).toEqual([expect.stringContaining('denied'), 'Result: 2']);
+        expect(sent).toEqual(['ann', 'bob']);
+      });
+
+      it.each([undefined, () => ({}), () => ({ c9: { approved: true } })])(
+        'says that a script waits when nothing is decided',
+        async (decide) => {
+          const { executor, sent } = office({ policy: askForWrites });
+          const { told } = await converse(createTools(executor, { decide }).tools, [[script(send('ann'))]]);
+          expect([told[0].value, sent]).toEqual([expect.stringContaining('waiting for approval'), []]);
+        },
+      );
+
+      it('passes on the abort signal', async () => {
+        const controller = new AbortController();
+        const ends = [];
+        const onEvent = ({ type, result }) =>
+          type === 'call_start' ? controller.abort() : result && ends.push(result.error.kind);
+        const { tools } = createTools(office().executor, { onEvent });
+        await converse(tools, [[script('await modules.office.hang()')]], { abortSignal: controller.signal }).catch(
+          () => {},
+        );
+        expect(ends).toEqual(['aborted']);
+      });
+    });
+
+    describe('moduleFromTools', () => {
+      const number = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
+
+      it('makes typed, validated tools of every kind of schema', async () => {
+        const execute = ({ n }) => ({ n: n * 2 });
+        const tools = {
+          zod: ai.tool({
+            description: 'Doubles',
+            inputSchema: z.object({ n: z.number() }),
+            outputSchema: z.object({ n: z.number().max(9) }),
+            execute,
+          }),
+          json: ai.tool({ inputSchema: ai.jsonSchema(number), execute }),
+          wrapped: ai.tool({ inputSchema: ai.zodSchema(z.object({ n: z.number().default(4) })), execute }),
+          lazy: ai.dynamicTool({ inputSchema: () => ai.jsonSchema(Promise.resolve(number)), execute }),
+        };
+        const module = await moduleFromTools('maths', tools, { readOnly: ['zod'] });
+        const executor = createExecutor({ modules: [module] });
+        const { value, calls } = await executor.run(
+          'const m = modules.maths; return [await m.zod({ n: 1 }), await m.json({ n: 2 }), await m.lazy({ n: 3 }), await m.wrapped({})]',
+        );
+        expect(value.map(({ n }) => n)).toEqual([2, 4, 6, 8]);
+        expect(calls.map(({ write }) => write)).toEqual([false, true, true, true]);
+        expect(executor.declarations()).toContain('Doubles');
+        for (const tool of Object.keys(tools))
+          await expect(callTool(module, tool, { n: 'x' })).rejects.toThrow('input is wrong');
+        await expect(callTool(module, 'zod', { n: 5 })).rejects.toThrow('breaks its outputSchema');
+      });
+
+      it("takes a streaming tool's last result, and hands it the locals and a signal", async () => {
+        const slow = ai.tool({
+          inputSchema: z.object({}),
+          async *execute(_input, { context, experimental_context, abortSignal }) {
+            yield { early: true };
+            yield { users: [context, experimental_context], aborted: abortSignal.aborted };
+          },
+        });
+        const output = await callTool(await moduleFromTools('m', { slow }), 'slow', {}, { locals: 'ann' });
+        expect(output).toEqual({ success: true, users: ['ann', 'ann'], aborted: false });
+      });
+
+      it('refuses a tool that it could not call, or whose approval it would skip', async () => {
+        const pay = ai.tool({ inputSchema: z.object({}), execute: () => 1 });
+        await expect(moduleFromTools('m', { pay: { ...pay, execute: undefined } })).rejects.toThrow(
+          'no execute function',
+        );
+        await expect(moduleFromTools('m', { pay: { ...pay, needsApproval: true } })).rejects.toThrow('needsApproval');
+        await expect(moduleFromTools('m', { pay }, { readOnly: ['pays'] })).rejects.toThrow("Did you mean 'pay'?");
+      });
+    });
+  });
+}

@@ -1,0 +1,94 @@
+import { askForWrites, createExecutor, defineModule } from 'glovebox';
+import { createTools, runAgent } from 'glovebox/openai';
+import { toStrictJsonSchema } from 'openai7/lib/transform';
+import { describe, expect, it } from 'vitest';
+import { z } from 'zod';
+import { fromJsonSchema } from '../../dist/src/schema/json-schema.js';
+import { office } from '../model/office.js';
+import { hasSharedData, readSharedFolder } from '../support/shared-data.js';
+import { checkFunction } from './api-rules.js';
+import { call, model, outputsIn, say } from './server.js';
+
+const directTools = [{ module: 'office', tool: 'send' }];
+
+function echo(inputSchema, name = 'echo') {
+  const module = defineModule("it's/odd").registerFunction(name, { inputSchema }, (input) => JSON.stringify(input));
+  return createTools(createExecutor({ modules: [module] }), { directTools: [{ module: module.name, tool: name }] });
+}
+
+describe('a direct tool', () => {
+  it('is a strict function whose call is validated and given its defaults', async () => {
+    const { executor, sent } = office();
+    const calls = [call('send', { to: 'ann', subject: null }), call('send', { to: 7, subject: null })];
+    const { options, requests } = await model([calls, [say('Sent.')]]);
+    const { history } = await runAgent({ ...options, executor, input: 'Go', directTools });
+    expect(requests[0].tools[1]).toMatchObject({ name: 'send', description: 'Send a mail', strict: true });
+    expect(outputsIn(history)).toEqual([
+      expect.stringContaining('"subject":"Hello"'),
+      expect.stringContaining('input.to'),
+    ]);
+    expect(sent).toEqual(['ann']);
+  });
+
+  it('meets the policy, and pauses like any script', async () => {
+    const { executor, sent } = office({ policy: askForWrites });
+    const { options } = await model([
+      [call('send', { to: 'ann', subject: null }), call('send', { to: 'bob', subject: null })],
+      [say('Sent.')],
+    ]);
+    const settings = { ...options, executor, directTools };
+    const first = await runAgent({ ...settings, input: 'Go' });
+    const second = await runAgent({ ...settings, paused: first.paused, decisions: { c1: { approved: false } } });
+    const third = await runAgent({ ...settings, paused: second.paused, decisions: { c1: { approved: true } } });
+    expect([third.status, sent]).toEqual(['completed', ['bob']]);
+  });
+
+  const list = { type: 'array', items: { anyOf: [{ type: 'number' }, { $ref: '#' }] } };
+  const tricky = '"); throw 1; //\n`${x}` \u2028 ```\\';
+
+  it.each([
+    ['a record', { tags: z.record(z.string(), z.number()) }, false, { tags: { a: 1 } }],
+    ['a field where null differs from nothing', { owner: z.string().nullish() }, false, {}],
+    ['a field whose default is null', { owner: z.string().nullable().default(null) }, true, { owner: null }],
+    ['no input', undefined, true, '', {}],
+    [
+      'a union at the root',
+      z.union([z.object({ a: z.string().optional() }), z.number()]),
+      true,
+      { input: { a: null } },
+      {},
+    ],
+    ['a recursive array at the root', list, true, { input: [1, [2]] }, [1, [2]]],
+    ['text that looks like code', { s: z.string() }, true, { s: tricky }],
+    ['a __proto__ key', { type: 'object' }, false, '{"__proto__":{"a":1}}', JSON.parse('{"__proto__":{"a":1}}')],
+  ])('takes %s', async (_what, schema, strict, wire, expected = wire) => {
+    const { tools, answer } = echo(schema, "get 'it'.now");
+    checkFunction(tools[1]);
+    expect(tools[1]).toMatchObject({ name: 'get__it__now', strict });
+    const { run } = await answer(call(tools[1].name, wire));
+    expect(run.value.result).toBe(JSON.stringify(expected));
+  });
+
+  it.each([
+    [[{ module: 'office', tool: 'sends' }], "Did you mean 'send'?"],
+    [[{ module: 'offices', tool: 'send' }], "Did you mean 'office'?"],
+    [[...directTools, ...directTools], "the name 'send' is taken"],
+    [[{ ...directTools[0], name: 'run_typescript' }], 'is taken'],
+    [[{ ...directTools[0], name: 'send mail' }], 'letters, digits'],
+    [['send'], 'must be an object'],
+  ])('is refused as %j', (chosen, message) => {
+    expect(() => createTools(office().executor, { directTools: chosen })).toThrow(message);
+  });
+
+  it.skipIf(!hasSharedData)('can be made of every real MCP tool, and most are strict', () => {
+    const definitions = readSharedFolder('mcp-tools')
+      .flatMap(([, { tools }]) => tools)
+      .map(({ name, inputSchema }) => echo(inputSchema, name).tools[1]);
+    for (const definition of definitions) {
+      checkFunction(definition);
+      fromJsonSchema(definition.parameters, 'input');
+      if (definition.strict) toStrictJsonSchema(definition.parameters);
+    }
+    expect(definitions.filter(({ strict }) => strict).length).toBeGreaterThanOrEqual(821);
+  });
+});
