@@ -12,7 +12,7 @@ export interface ToolCall<Locals = unknown> {
   /** Validated, with defaults applied. */
   input: Json;
   annotations: ToolAnnotations;
-  /** Whether the host vouches for the annotations: true for its own modules, and for MCP servers marked `trusted`. */
+  /** Whether the host vouches for the annotations: it wrote them, or marked their MCP server `trusted`. */
   trusted: boolean;
   idempotencyKey: string;
   /** An identical write of an earlier attempt may have happened. */

@@ -1,2 +1,3 @@
-// glovebox/mcp: MCP servers as modules.
-export { connectMcp, type McpModule, type McpOptions } from './client/connect.js';
+// glovebox/mcp: MCP servers as modules, and modules and executors as MCP servers.
+export { connectMcp, type McpModule } from './client/connect.js';
+export type { McpClient, McpOptions, McpTool } from './client/options.js';

@@ -43,7 +43,7 @@ export class LocalModule<Locals = unknown> implements Module<Locals> {
     readonly name: string,
     { description, outputValidation = 'error' }: ModuleOptions,
   ) {
-    this.#toolset = emptyToolset({ name, description, outputValidation, trusted: true });
+    this.#toolset = emptyToolset({ name, description, outputValidation });
   }
 
   get warnings(): readonly string[] {
@@ -93,6 +93,7 @@ export class LocalModule<Locals = unknown> implements Module<Locals> {
       title: config.title,
       description: config.description,
       annotations: Object.freeze({ ...config.annotations }),
+      trusted: true,
       input: accept(config.inputSchema, 'input'),
       output: accept(config.outputSchema, 'output'),
       invoke,

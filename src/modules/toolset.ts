@@ -31,6 +31,8 @@ export interface Tool {
   readonly title?: string | undefined;
   readonly description?: string | undefined;
   readonly annotations: ToolAnnotations;
+  /** Whether the host vouches for the annotations. */
+  readonly trusted: boolean;
   readonly input?: Schema | undefined;
   readonly output?: Schema | undefined;
   /** Takes the parsed input. */
@@ -41,8 +43,6 @@ export interface Tool {
 export interface Toolset {
   readonly name: string;
   readonly description?: string | undefined;
-  /** Whether the host vouches for the annotations. */
-  readonly trusted: boolean;
   readonly outputValidation: 'error' | 'warn';
   readonly tools: ReadonlyMap<string, Tool>;
   /** The reason for each tool that was left out. */

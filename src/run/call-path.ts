@@ -118,7 +118,7 @@ export class CallPath {
     });
   }
 
-  #view(call: Call, { toolset, tool }: Invocation): ToolCall {
+  #view(call: Call, { tool }: Invocation): ToolCall {
     const { runId, calls, lineage } = this.data;
     const { id, module, input, idempotencyKey } = call.record;
     return {
@@ -128,7 +128,7 @@ export class CallPath {
       tool: tool.name,
       input,
       annotations: tool.annotations,
-      trusted: toolset.trusted,
+      trusted: tool.trusted,
       idempotencyKey,
       mayRepeat: call.claims,
       locals: this.host.locals,

@@ -1,44 +1,64 @@
-import { Client, type Tool as McpTool } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { emptyToolset, warningsOf, withTools } from '../../modules/assemble.js';
-import { readToolResult } from '../../modules/tool-result.js';
-import { type Module, TOOLSET, type Tool } from '../../modules/toolset.js';
-import { fromJsonSchema } from '../../schema/json-schema.js';
-
-export interface McpOptions {
-  command: string;
-  args?: string[];
-  env?: Record<string, string>;
-  description?: string;
-  trusted?: boolean;
-}
+import { isDeepStrictEqual } from 'node:util';
+import { warningsOf } from '../../modules/assemble.js';
+import { type Module, TOOLSET } from '../../modules/toolset.js';
+import { Connection } from './connection.js';
+import { connectFailure } from './failures.js';
+import { checkMcpOptions, type McpOptions, type McpTool } from './options.js';
+import { strayNames, toolsetOf } from './tools.js';
 
 export interface McpModule extends Module {
+  /** The server's whole list, as it last gave it. Save it, and pass it as `tools` to connect only when needed. */
+  readonly tools: readonly McpTool[];
+  /** Ends the connection, and the processes of a server that was started for it. Later calls fail. */
   close(): Promise<void>;
 }
 
+/** Makes an MCP server a module. Throws a `ModuleError` if the server cannot be reached. */
 export async function connectMcp(name: string, options: McpOptions): Promise<McpModule> {
-  const { command, args, env, description, trusted = false } = options;
-  const empty = emptyToolset({ name, description, trusted, outputValidation: 'error' });
-  const client = new Client({ name: 'glovebox', version: '0.1.0' });
-  await client.connect(new StdioClientTransport({ command, args, env, stderr: 'ignore' }));
-  const toolOf = (tool: McpTool): Tool => ({
-    name: tool.name,
-    description: tool.description,
-    annotations: { ...tool.annotations },
-    input: fromJsonSchema(tool.inputSchema, 'input'),
-    output: tool.outputSchema && fromJsonSchema(tool.outputSchema, 'output'),
-    async invoke(input, { signal }) {
-      const params = { name: tool.name, arguments: input as Record<string, unknown> };
-      return readToolResult(
-        await client.callTool(params, { signal, toolDefinition: { ...tool, outputSchema: undefined } }),
-      );
-    },
+  checkMcpOptions(`connectMcp('${name}')`, options);
+  const { signal, onToolsChanged } = options;
+  signal?.throwIfAborted();
+
+  let started = false;
+  let tools = options.tools ?? [];
+  const connection = new Connection(name, options, (listed) => {
+    // The same toolset keeps its cached declarations.
+    if (isDeepStrictEqual(listed, tools)) return;
+    toolset = toolsetOf(name, listed, options, connection);
+    tools = listed;
+    if (started) onToolsChanged?.(listed);
   });
-  const { tools } = await client.listTools();
-  const toolset = withTools(
-    empty,
-    tools.map((tool) => [tool.name, () => toolOf(tool)]),
-  );
-  return { name, warnings: warningsOf(toolset), [TOOLSET]: () => toolset, close: () => client.close() };
+  let toolset = toolsetOf(name, tools, options, connection);
+
+  function close(): Promise<void> {
+    signal?.removeEventListener('abort', close);
+    return connection.close();
+  }
+  signal?.addEventListener('abort', close);
+
+  if (!options.tools) {
+    try {
+      await connection.start();
+    } catch (error) {
+      await close();
+      signal?.throwIfAborted();
+      throw connectFailure(name, error);
+    }
+    for (const stray of strayNames(name, tools, options)) process.emitWarning(stray, { code: 'GLOVEBOX_UNKNOWN_TOOL' });
+  }
+  started = true;
+
+  return {
+    name,
+    get tools() {
+      return tools;
+    },
+    get warnings() {
+      const { refreshProblem } = connection;
+      const stale = refreshProblem ? [`The tools of '${name}' may be out of date. ${refreshProblem}`] : [];
+      return [...warningsOf(toolset), ...strayNames(name, tools, options), ...stale];
+    },
+    [TOOLSET]: () => toolset,
+    close,
+  };
 }

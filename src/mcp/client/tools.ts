@@ -1,0 +1,88 @@
+// A server's list, as a toolset.
+import { isRecord } from '../../../sandbox/json.js';
+import { emptyToolset, withTools } from '../../modules/assemble.js';
+import { CONTEXT_KEY, SECRETS_KEY, type ToolExtra } from '../../modules/extra.js';
+import { ErrorResult, readToolResult, type ToolResult } from '../../modules/tool-result.js';
+import type { Answer, Tool, ToolAnnotations, Toolset } from '../../modules/toolset.js';
+import { UnusableSchemaError } from '../../schema/schema.js';
+import { didYouMean } from '../../suggest.js';
+import { EFFECT_KEY } from '../identity.js';
+import type { Connection } from './connection.js';
+import { REJECTED_OUTPUT, uncertain } from './failures.js';
+import type { McpSettings, McpTool } from './options.js';
+import { sharedSchema } from './schemas.js';
+
+export function toolsetOf(
+  name: string,
+  listed: readonly McpTool[],
+  settings: McpSettings,
+  connection: Connection,
+): Toolset {
+  const { description, outputValidation = 'error', include, exclude } = settings;
+  const chosen = listed.filter(({ name }) => (include?.includes(name) ?? true) && !exclude?.includes(name));
+  return withTools(
+    emptyToolset({ name, description, outputValidation }),
+    chosen.map((definition) => [definition.name, () => toolOf(definition, settings, connection)]),
+  );
+}
+
+/** A misspelt name in `exclude` would leave the tool within reach, unnoticed. */
+export function strayNames(module: string, listed: readonly McpTool[], settings: McpSettings): string[] {
+  const names = listed.map(({ name }) => name);
+  const { include = [], exclude = [], annotations = {} } = settings;
+  return Object.entries({ include, exclude, annotations: Object.keys(annotations) }).flatMap(([option, given]) =>
+    given
+      .filter((name) => !names.includes(name))
+      .map(
+        (name) => `The MCP server '${module}' has no tool '${name}', which ${option} names.${didYouMean(name, names)}`,
+      ),
+  );
+}
+
+function toolOf(definition: McpTool, settings: McpSettings, connection: Connection): Tool {
+  const { name, title, description, inputSchema, outputSchema, execution } = definition;
+  if (isRecord(execution) && execution.taskSupport === 'required') {
+    throw new UnusableSchemaError('it runs only as an MCP task, which Glovebox does not start');
+  }
+  return {
+    name,
+    title: typeof title === 'string' ? title : undefined,
+    description: typeof description === 'string' ? description : undefined,
+    ...hintsOf(definition, settings),
+    input: sharedSchema(inputSchema ?? { type: 'object' }, 'input'),
+    output: outputSchema === undefined || outputSchema === null ? undefined : sharedSchema(outputSchema, 'output'),
+    async invoke(input, extra) {
+      const params = { name, arguments: input as Record<string, unknown>, _meta: metaOf(extra, settings) };
+      return read(
+        await connection.call({ definition, params, signal: extra.signal, onprogress: extra.reportProgress }),
+      );
+    },
+  };
+}
+
+/** The host's word on one hint must not lend credit to the others that an untrusted server gave. */
+function hintsOf(definition: McpTool, { trusted = false, annotations: overrides = {} }: McpSettings) {
+  const own = Object.hasOwn(overrides, definition.name) ? overrides[definition.name] : undefined;
+  const claimed = isRecord(definition.annotations) && (trusted || !own) ? definition.annotations : {};
+  const annotations: ToolAnnotations = Object.freeze({ ...claimed, ...own });
+  return { annotations, trusted: trusted || own !== undefined };
+}
+
+function metaOf({ _meta }: ToolExtra, { sendContext }: McpSettings): Record<string, unknown> {
+  const secrets = _meta[SECRETS_KEY] as object;
+  return {
+    ...(sendContext && { [CONTEXT_KEY]: _meta[CONTEXT_KEY] }),
+    ...(Object.keys(secrets).length > 0 && { [SECRETS_KEY]: secrets }),
+  };
+}
+
+/** `isError` means that nothing happened, unless the server lets on that the tool did run. */
+function read(result: ToolResult): Answer {
+  try {
+    return readToolResult(result);
+  } catch (error) {
+    if (!(error instanceof ErrorResult)) throw error;
+    const effect = isRecord(result._meta) ? result._meta[EFFECT_KEY] : undefined;
+    throw (effect ?? 'none') !== 'none' || REJECTED_OUTPUT.test(error.message) ? uncertain(error.message) : error;
+  }
+}

@@ -1,0 +1,81 @@
+// The SDK's transports, with what a long-lived host needs of them.
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isJSONRPCRequest, ProtocolErrorCode, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { MB } from '../../limits.js';
+import { descendantsOf, signalAll } from './descendants.js';
+import type { HttpSource, StdioSource } from './options.js';
+
+/** A result often comes twice, as text and as structure, so this is well above `maxToolResultBytes`. */
+const MAX_MESSAGE_BYTES = 128 * MB;
+const STDERR_KEPT_CHARS = 2000;
+const MAX_LINE_CHARS = 64_000;
+/** How long each polite way of ending a server is given. */
+const GOODBYE_MS = 1000;
+
+const patience = () => sleep(GOODBYE_MS, undefined, { ref: false });
+
+/** The SDK probes a subclass's protocol in place, where it would start a second copy of the server for its own class. */
+export class ProcessTransport extends StdioClientTransport {
+  /** The end of what the server wrote to its standard error. */
+  lastWords = '';
+  #closing: Promise<void> | undefined;
+
+  constructor({ command, args = [], env, cwd, onStderr }: StdioSource) {
+    const variables = Object.entries(env ?? {}).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    const settings = { command, args: [...args], env: Object.fromEntries(variables), cwd };
+    super({ ...settings, stderr: 'pipe', maxBufferSize: MAX_MESSAGE_BYTES });
+
+    let partial = '';
+    const stderr = (this.stderr as Readable).setEncoding('utf8');
+    stderr.on('data', (text: string) => {
+      this.lastWords = (this.lastWords + text).slice(-STDERR_KEPT_CHARS);
+      if (!onStderr) return;
+      const lines = (partial + text).split(/\r?\n/);
+      partial = partial.length > MAX_LINE_CHARS ? '' : (lines.pop() ?? '');
+      for (const line of lines) onStderr(line);
+    });
+    stderr.on('end', () => partial && onStderr?.(partial));
+  }
+
+  override close(): Promise<void> {
+    this.#closing ??= this.#endFamily();
+    return this.#closing;
+  }
+
+  async #endFamily(): Promise<void> {
+    const { pid } = this;
+    if (pid === null) return super.close();
+    let family = await descendantsOf(pid);
+    let ended = false;
+    const closed = super.close().then(() => {
+      ended = true;
+    });
+    await Promise.race([closed, patience()]);
+    if (!ended) family.push(pid);
+    family = signalAll(family, 'SIGTERM');
+    if (family.length > 0) await (ended ? sleep(GOODBYE_MS / 4) : Promise.race([closed, patience()]));
+    signalAll(family, 'SIGKILL');
+    await closed;
+  }
+}
+
+export class HttpTransport extends StreamableHTTPClientTransport {
+  constructor({ url, headers }: HttpSource) {
+    super(new URL(url), { requestInit: { headers } });
+  }
+
+  /** Left alone, a request whose stream breaks off would wait for ever. The SDK ignores this once it has an answer. */
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport['send']>): Promise<void> {
+    if (!isJSONRPCRequest(message) || !message.method.startsWith('tools/')) return super.send(message, options);
+    const error = { code: ProtocolErrorCode.InternalError, message: 'The connection ended before the answer came.' };
+    const onRequestStreamEnd = () => this.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+
+  override async close(): Promise<void> {
+    if (this.sessionId) await Promise.race([this.terminateSession().catch(() => {}), patience()]);
+    await super.close();
+  }
+}
