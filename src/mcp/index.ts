@@ -1,3 +1,5 @@
 // glovebox/mcp: MCP servers as modules, and modules and executors as MCP servers.
 export { connectMcp, type McpModule } from './client/connect.js';
 export type { McpClient, McpOptions, McpTool } from './client/options.js';
+export { createGateway, type GatewayOptions } from './server/gateway.js';
+export { createModuleServer, type ModuleServerOptions } from './server/module-server.js';

@@ -1,0 +1,56 @@
+import type { Executor } from '../../executor.js';
+import type { Decision, RunResult } from '../../result.js';
+import { formatDiagnostic } from '../diagnostics.js';
+import { EXIT } from '../failure.js';
+import { readScript, type Script } from '../files.js';
+import { interrupted, unlessInterrupted } from '../lifetime.js';
+import type { Flags } from '../program.js';
+import { createPrompt } from '../prompt.js';
+import { count, duration, note, paint, printJson } from '../terminal.js';
+import { showEvent } from '../timeline.js';
+import { openExecutor } from '../workspace.js';
+
+export async function run(file: string, flags: Flags): Promise<void> {
+  const script = await unlessInterrupted(readScript(file));
+  const executor = script && (await openExecutor(flags));
+  if (!executor) return;
+
+  const result = await runToEnd(executor, script.code, file === '-', flags);
+  report(script, result, flags);
+  if (flags.json) printJson(result);
+  else if (result.status === 'ok' && result.value !== undefined) printJson(result.value);
+  if (result.status === 'error')
+    process.exitCode = result.error.kind === 'unavailable' ? EXIT.unavailable : EXIT.failed;
+}
+
+async function runToEnd(executor: Executor, code: string, stdinTaken: boolean, { quiet }: Flags): Promise<RunResult> {
+  const watch = { signal: interrupted, onEvent: quiet ? undefined : showEvent };
+  let result = await executor.run(code, watch);
+  if (result.status !== 'paused') return result;
+
+  const ask = createPrompt(stdinTaken);
+  while (result.status === 'paused') {
+    const decisions: Record<string, Decision> = {};
+    for (const approval of result.approvals) {
+      decisions[approval.id] = await ask(approval);
+      if (interrupted.aborted) return result;
+    }
+    result = await executor.resume(result.runId, { ...watch, decisions });
+  }
+  return result;
+}
+
+function report(script: Script, result: RunResult, { quiet, json }: Flags): void {
+  const { warnings, calls, attachments, timings } = result;
+  for (const warning of warnings) note(formatDiagnostic(script, warning, process.stderr));
+  // What a tool threw is kept from the script, but the person at this terminal is the host.
+  const causes = calls.flatMap(({ id, cause, error }) => {
+    const hidden = error?.reason === 'exception' || !(cause instanceof Error) ? cause : cause.cause;
+    return hidden === undefined ? [] : [`${id}: ${hidden}`];
+  });
+  for (const cause of causes) note(paint(cause, 'dim'));
+  if (result.status === 'error') note(formatDiagnostic(script, { ...result.error, severity: 'error' }, process.stderr));
+  if (quiet) return;
+  const media = attachments.length > 0 && !json ? `, ${count(attachments.length, 'attachment')} (see --json)` : '';
+  note(paint(`${count(calls.length, 'call')} in ${duration(timings.totalMs)}${media}`, 'dim'));
+}

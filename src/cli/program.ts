@@ -1,0 +1,134 @@
+// The command line. Each command is loaded only when it is asked for, so that --help is quick.
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_LIMITS, type Limits, withLimits } from '../limits.js';
+import { IDENTITY } from '../mcp/identity.js';
+import { checkWholeNumber } from '../options.js';
+import { messageOf } from './failure.js';
+
+export interface Flags extends Partial<Limits> {
+  config?: string;
+  connectTimeoutMs?: number;
+  maxInstructionChars?: number;
+  verbose?: boolean;
+  quiet?: boolean;
+  json?: boolean;
+  ask?: boolean;
+  typeCheck?: boolean;
+}
+
+const LIMITS: Record<keyof Limits, string> = {
+  timeoutMs: 'wall time of a script',
+  cpuMs: 'time that a script may compute',
+  memoryMb: "a script's heap",
+  compileMs: 'checking and transpiling',
+  graceMs: 'time for a write in flight when a run ends',
+  pauseMs: 'how long a run waits for approval',
+  retryMs: 'how long a failed run can be retried',
+  maxCalls: 'tool calls in a run',
+  maxConcurrentCalls: 'tool calls at once',
+  maxTimers: 'timers in a run',
+  maxSourceBytes: 'size of the script',
+  maxToolInputBytes: "size of a tool's input",
+  maxToolResultBytes: "size of a tool's result",
+  maxLogBytes: 'size of the logs',
+  maxReturnBytes: 'size of the returned value',
+  maxStateBytes: 'size of the state',
+  maxJournalBytes: 'all the data that a run moves',
+};
+
+const EPILOGUE = `
+The config file is the one that Claude Desktop, Cursor or VS Code already uses
+for MCP servers, or a TypeScript or JavaScript file that exports modules.
+
+Examples:
+  glovebox types --config .cursor/mcp.json
+  glovebox run report.ts --config .vscode/mcp.json --ask
+  echo 'return 1 + 1' | glovebox run -
+
+Exit codes:
+  0    success
+  1    the script failed, or check or doctor found a fault
+  2    a mistake in the command line or the config file
+  3    no server started, or scripts cannot run here
+  130  interrupted`;
+
+export function createProgram(): Command {
+  const program = new Command('glovebox')
+    .description('Run TypeScript against typed, validated tools, in a sandbox.')
+    .version(IDENTITY.version)
+    .addOption(new Option('-c, --config <file>', 'the MCP servers or modules to use').env('GLOVEBOX_CONFIG'))
+    .addOption(numeric('connectTimeoutMs', 'time for a server to start (default: 30000)'))
+    .option('-v, --verbose', 'show what servers write to standard error')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('(add --help for the usage)')
+    .addHelpText('after', EPILOGUE)
+    .exitOverride();
+
+  const flagsOf = (command: Command) => command.optsWithGlobals<Flags>();
+  const catalogue = () => import('./commands/catalogue.js');
+  const scriptFile = ['<file>', 'the script, or - for standard input'] as const;
+
+  program
+    .command('types')
+    .description('print the TypeScript declarations of every tool')
+    .action(async (_, command) => (await catalogue()).types(flagsOf(command)));
+
+  program
+    .command('search')
+    .description('print the declarations of the tools that best match')
+    .argument('<words...>', 'a few words about the task, or the name of a tool')
+    .action(async (words, _, command) => (await catalogue()).search(words.join(' '), flagsOf(command)));
+
+  program
+    .command('check')
+    .description('type-check a script without running it')
+    .argument(...scriptFile)
+    .option('--json', 'print the diagnostics as JSON')
+    .action(async (file, _, command) => (await import('./commands/check.js')).check(file, flagsOf(command)));
+
+  const run = program
+    .command('run')
+    .description('run a script, and print what it returns as JSON')
+    .argument(...scriptFile)
+    .option('--json', 'print the whole result: status, value, calls and logs')
+    .action(async (file, _, command) => (await import('./commands/run.js')).run(file, flagsOf(command)));
+
+  const serve = program
+    .command('serve')
+    .description('be an MCP server on stdio, with code mode over every tool')
+    .addOption(numeric('maxInstructionChars', 'past this size, give the model an index to search'))
+    .action(async (_, command) => (await import('./commands/serve.js')).serve(flagsOf(command)));
+
+  for (const command of [run, serve]) {
+    command
+      .option('--ask', 'ask before any call that may write')
+      .option('-q, --quiet', 'leave out the timeline of calls and logs')
+      .option('--no-type-check', 'run scripts without checking their types');
+    for (const [name, meaning] of Object.entries(LIMITS) as [keyof Limits, string][]) {
+      const check = (value: number) => withLimits(DEFAULT_LIMITS, { [name]: value });
+      command.addOption(numeric(name, `${meaning} (default: ${DEFAULT_LIMITS[name]})`, check).helpGroup('Limits:'));
+    }
+  }
+
+  program
+    .command('doctor')
+    .description("check Node, the engine, the sandbox and each server's health")
+    .option('--json', 'print the findings as JSON')
+    .action(async (_, command) => (await import('./commands/doctor.js')).doctor(flagsOf(command)));
+
+  return program;
+}
+
+function numeric(name: string, meaning: string, check = (value: number): unknown => checkWholeNumber(name, value)) {
+  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  return new Option(`--${flag} <n>`, meaning).argParser((text) => {
+    if (!/^\d[\d_]*$/.test(text)) throw new InvalidArgumentError('It must be a whole number, with no unit.');
+    const value = Number(text.replaceAll('_', ''));
+    try {
+      check(value);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error).replace(/^\S+/, 'It'));
+    }
+    return value;
+  });
+}
