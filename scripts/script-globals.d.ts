@@ -30,3 +30,9 @@ interface ErrorConstructor {
   captureStackTrace(target: unknown, above?: unknown): void;
   stackTraceLimit: number;
 }
+
+interface Date {
+  getYear(): number;
+  setYear(year: number): number;
+  toGMTString(): string;
+}

@@ -2,7 +2,7 @@
 import type * as TS from 'typescript';
 import type { ModuleText } from '../protocol.js';
 import { type Finding, positionOf } from './finding.js';
-import { Flow, TooIntricate } from './flow/flow.js';
+import { follow } from './flow/flow.js';
 import { Library } from './library.js';
 import { type Normalised, submittedOffset } from './normalise.js';
 import { judgeArguments } from './rules/arguments.js';
@@ -19,7 +19,7 @@ const IGNORING = /^\s*\/[/*]+\s*@ts-(ignore|expect-error)/;
 const INCOMPLETE: Finding = {
   severity: 'warning',
   code: 'check_incomplete',
-  message: 'The script is too intricate to check before it runs. Each call is still validated when it is made.',
+  message: 'The script was too intricate to check before running. Each call is still validated when it is made.',
   offset: 0,
 };
 
@@ -33,10 +33,10 @@ export function check(submitted: TS.SourceFile, normalised: Normalised, modules:
       const offset = submittedOffset(submitted, normalised, positionOf(file, node.getStart()));
       return { ...verdict, offset, severity: isIgnored(node) ? 'warning' : verdict.severity };
     });
-  } catch (error) {
-    if (!(error instanceof TooIntricate || error instanceof RangeError)) throw error;
-    // The stack may have run out while TypeScript was working something out, and left it half done.
-    if (error instanceof RangeError) library = undefined;
+  } catch {
+    // The check blocks only what it is sure of, and its own failure, most likely for want of stack, proves nothing.
+    // TypeScript may have been left in the middle of something.
+    library = undefined;
     return [INCOMPLETE];
   }
 }
@@ -45,8 +45,7 @@ function judge(file: TS.SourceFile, library: Library, modules: readonly ModuleTe
   const [, script] = file.statements;
   if (!script || !ts.isExpressionStatement(script)) return [];
   const tools = new Map(modules.map((module) => [module.name, library.toolsOf(module)]));
-  const flow = new Flow(file, library, tools);
-  flow.follow(script.expression);
+  const flow = follow(script.expression, library, tools);
 
   // Only a module whose text mentions the name is parsed to find out.
   const has = (module: ModuleText, tool: string) =>
@@ -57,10 +56,13 @@ function judge(file: TS.SourceFile, library: Library, modules: readonly ModuleTe
       .some((shape) => shape.kind === 'object' && shape.fields.has(tool));
   const moduleOf = (tool: string) => modules.find((module) => has(module, tool))?.name;
   const evidence = new Evidence(flow, file);
+  const fields = judgeFields(evidence, moduleOf);
+  // An argument that is undefined because it reads a wrong field needs no error of its own.
+  const wrongReads = new Set(fields.filter(({ severity }) => severity === 'error').map(({ node }) => node.parent));
   return [
     ...judgeNames(evidence, moduleOf),
-    ...judgeFields(evidence, moduleOf),
-    ...judgeArguments(evidence),
+    ...fields,
+    ...judgeArguments(evidence).filter(({ node }) => !wrongReads.has(node)),
     ...judgeComparisons(evidence),
     ...judgeOperands(evidence),
   ];

@@ -4,7 +4,7 @@ import { check } from './check.js';
 import { unfence } from './fence.js';
 import { diagnosticsOf, errorAt, rejection } from './finding.js';
 import { normalise } from './normalise.js';
-import { refusalsOf } from './refusals.js';
+import { kindOf, refusalsOf } from './refusals.js';
 import { nodesOf, parse } from './syntax.js';
 import { transpile } from './transpile.js';
 
@@ -27,7 +27,7 @@ async function attempt(source: string, modules: readonly ModuleText[] | undefine
   const nodes = nodesOf(file);
   const refusals =
     code === undefined ? [errorAt(source.search(/\S/), 'invalid_syntax', OPEN_FENCE)] : refusalsOf(file, nodes);
-  if (refusals.length > 0) return rejection('syntax', diagnosticsOf(file, refusals));
+  if (refusals.length > 0) return rejection(kindOf(refusals), diagnosticsOf(file, refusals));
 
   const normalised = normalise(file, nodes);
   const transpiling = transpile(file, normalised);

@@ -19,7 +19,7 @@ export function unfence(source: string): string | undefined {
     // A closing fence on a line of its own may be longer than the opening one.
     let start = end;
     while (body[start - 1] === fence[0]) start--;
-    if (body[start - 1] === '\n') end = start;
+    if (/[\r\n]/.test(body.charAt(start - 1))) end = start;
     code = blank(opening) + body.slice(0, end) + blank(source.slice(opening.length + end));
   }
   return code.replace(/^\uFEFF/, ' ').replace(SHEBANG, blank);

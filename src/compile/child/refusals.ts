@@ -7,12 +7,18 @@ import { ts } from './tools.js';
 
 export const USE_MODULES = "Tools are already in scope: call them as await modules['module-name']['tool-name'](input).";
 
-const NO_IMPORT = { code: 'no_import', message: `A script cannot import or require anything. ${USE_MODULES}` };
+const NO_IMPORT = { code: 'no_import', message: `A script cannot import anything. ${USE_MODULES}` };
+const NO_REQUIRE = { code: 'no_require', message: `A script has no require and no packages. ${USE_MODULES}` };
 const NO_FETCH = { code: 'no_fetch', message: `A script has no fetch and no network. ${USE_MODULES}` };
 const ABSENT_FUNCTIONS = new Map([
-  ['require', NO_IMPORT],
+  ['require', NO_REQUIRE],
   ['fetch', NO_FETCH],
 ]);
+
+/** An absent function is an unknown name, whether or not the check is on. */
+export function kindOf([first]: readonly Finding[]): 'syntax' | 'type' {
+  return [...ABSENT_FUNCTIONS.values()].some(({ code }) => code === first?.code) ? 'type' : 'syntax';
+}
 
 export function refusalsOf(file: TS.SourceFile, nodes: readonly TS.Node[]): Finding[] {
   // A script that is one nameless function is a form that models send, though no statement may look like that.

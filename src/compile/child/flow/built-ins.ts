@@ -77,6 +77,7 @@ function from(c: BuiltInCall): Values {
 
 /** `JSON.parse(JSON.stringify(x))` gives a tool's value back as it was. */
 function parse(c: BuiltInCall): Values {
+  c.argument(0, 'text');
   const [text, reviver] = c.call.nodes ?? [];
   const isCopy = text && !reviver && ts.isCallExpression(text) && text.expression.getText() === 'JSON.stringify';
   const [original, replacer] = isCopy ? text.arguments : [];
@@ -87,6 +88,16 @@ function parse(c: BuiltInCall): Values {
 function reshape(c: BuiltInCall): Values {
   for (const target of c.argument(0)) c.heap.write(target, undefined, c.heap.lose(c.argumentsFrom(0)));
   return [UNKNOWN];
+}
+
+/** The members of a tool's enumeration are as well known in another case. */
+function recase(change: (text: string) => string): Description {
+  return (c) =>
+    each(c.call.self, (text) => {
+      if (!('slot' in text) || typeof text.literal !== 'string') return [STRING];
+      const literal = change(text.literal);
+      return [c.flow.frame.once(c.site, `${c.name} ${literal}`, () => ({ ...text, literal }))];
+    });
 }
 
 const settledBy = (c: BuiltInCall) => c.heap.awaited(c.call.self);
@@ -151,6 +162,8 @@ const DESCRIPTIONS = new Map<string, Description>([
       return [c.make('date')];
     },
     Boolean: () => BOOLEAN,
+    'String#toLowerCase': recase((text) => text.toLowerCase()),
+    'String#toUpperCase': recase((text) => text.toUpperCase()),
 
     Promise: (c) => promise(c, c.heap.lose(c.argument(0))),
     'Promise.resolve': (c) => promise(c, c.argument(0)),

@@ -16,7 +16,7 @@ import {
 
 const receivers = (c: BuiltInCall) => c.call.self.filter(isThing);
 const items = (c: BuiltInCall) => each(c.call.self, (self) => (isThing(self) ? c.heap.itemsOf(self) : [UNKNOWN]));
-const keys = (c: BuiltInCall) => each(receivers(c), (map) => map.keys);
+const keys = (c: BuiltInCall) => each(receivers(c), (map) => c.heap.keysOf(map));
 const someItem: Description = (c) => [...items(c), UNDEFINED];
 
 /** An iterator's helpers give iterators, and an array's methods arrays. */

@@ -2,7 +2,7 @@ import type * as TS from 'typescript';
 import { type Access, isAccess, isAnyCast, unwrap } from '../syntax.js';
 import { ts } from '../tools.js';
 import type { Flow } from './flow.js';
-import { applyAll, type Call, closureOf, defineClass } from './functions.js';
+import { applyAll, argumentsFrom, type Call, closureOf, defineClass } from './functions.js';
 import { arrayLiteral, iterate, objectLiteral, onlyName, readProperty } from './objects.js';
 import { binary, unary } from './operators.js';
 import {
@@ -22,19 +22,7 @@ import {
 } from './values.js';
 
 /** Called on a value that the check lost sight of, these may change any collection that escaped. */
-const MUTATORS = new Set([
-  'push',
-  'unshift',
-  'splice',
-  'fill',
-  'sort',
-  'reverse',
-  'shift',
-  'pop',
-  'set',
-  'add',
-  'apply',
-]);
+const MUTATORS = /^(push|unshift|splice|fill|sort|reverse|shift|pop|set|add|apply)$/;
 
 const literals = new WeakMap<TS.Node, Primitive>();
 
@@ -151,7 +139,9 @@ function call(flow: Flow, node: TS.CallExpression | TS.NewExpression): Values {
       return union(present(applyAll(flow, [callee], { ...made, self: instance })), instance);
     });
   }
-  if (method?.owners.includes(UNKNOWN) && MUTATORS.has(method.name ?? '')) heap.write(UNKNOWN, undefined, []);
+  if (method?.owners.includes(UNKNOWN) && MUTATORS.test(method.name ?? '')) {
+    heap.appendBlindly(method.name === 'apply' ? [UNKNOWN] : argumentsFrom(made, 0));
+  }
   if (method?.name === undefined || method.owners.length === 1) return union(applyAll(flow, callees, made), cutShort);
   // Each method goes with its own receiver.
   const { name } = method;

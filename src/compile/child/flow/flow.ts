@@ -8,24 +8,49 @@ import { contains, isOnlyType } from '../syntax.js';
 import { ts } from '../tools.js';
 import { evaluate } from './expressions.js';
 import { Frame } from './frame.js';
-import { apply, closureOf, UNKNOWN_ARGUMENTS } from './functions.js';
+import { apply, applyAll, closureOf, UNKNOWN_ARGUMENTS } from './functions.js';
 import { Heap } from './heap.js';
 import { type Need, Uses } from './uses.js';
 import { type Cell, mayBeFalsy, mayBeTruthy, Thing, UNDEFINED, UNKNOWN, union, type Values } from './values.js';
 
-/** Helpers that call helpers multiply frames. Ordinary scripts need a few dozen. */
-const MAX_FRAMES = 20_000;
 /** A loop over a written-out list that is no longer than this is followed for each element apart. */
 const MAX_UNROLLED = 12;
+// Keeping callers apart need not end: each call of `a = a.plus(b)` makes an object with a `plus` of its own.
+// Ordinary scripts stay far below these.
+const MAX_FRAMES = 1000;
+const MAX_DEPTH = 40;
+const MAX_PASSES = 16;
 
-export class TooIntricate extends Error {}
+class TooManyCallers extends Error {}
+
+/** Follows a script with the callers of each function kept apart, or taken together if there are too many. */
+export function follow(script: TS.Expression, library: Library, modules: ObjectShape['fields']): Flow {
+  const resolve = library.scopesOf(script.getSourceFile());
+  try {
+    return new Flow({ script, library, modules, resolve }, true);
+  } catch (error) {
+    if (!(error instanceof TooManyCallers)) throw error;
+    return new Flow({ script, library, modules, resolve }, false);
+  }
+}
+
+interface Subject {
+  /** The function that normalising made. */
+  script: TS.Expression;
+  library: Library;
+  modules: ObjectShape['fields'];
+  resolve(name: TS.Identifier): TS.Symbol | undefined;
+}
 
 export class Flow {
   readonly heap: Heap;
   uses = new Uses();
   frame: Frame;
-  /** The frames of the functions that are being followed, for recursion. */
-  readonly active = new Map<Thing, Frame>();
+  /** What the script gives. */
+  result: Values = [];
+  /** A call of one of these functions joins its frame and does not enter it again, which is what ends recursion. */
+  readonly entered = new Map<Thing, Frame>();
+  readonly #root: Frame;
   readonly #library: Library;
   readonly #resolve: (name: TS.Identifier) => TS.Symbol | undefined;
   readonly #symbols = new Map<TS.Identifier, TS.Symbol | undefined>();
@@ -35,27 +60,34 @@ export class Flow {
   #depth = 0;
   #forked = false;
 
-  constructor(file: TS.SourceFile, library: Library, modules: ObjectShape['fields']) {
+  constructor(
+    { script, library, modules, resolve }: Subject,
+    readonly keepsCallersApart: boolean,
+  ) {
     this.#library = library;
-    this.#resolve = library.scopesOf(file);
-    this.frame = new Frame(file);
+    this.#resolve = resolve;
+    this.#root = new Frame(script.getSourceFile());
+    this.frame = this.#root;
     this.heap = new Heap(library, (closure) => {
-      const site = closure.closure?.node ?? file;
+      const site = closure.closure?.node ?? script;
       this.heap.escape(apply(this, closure, { site, self: [UNKNOWN], ...UNKNOWN_ARGUMENTS }));
     });
     this.#modules.shape = { kind: 'object', fields: modules };
     this.#globalThis = this.heap.open(new Thing('object'));
     this.heap.define(this.#globalThis, 'modules', [this.#modules]);
     this.heap.define(this.#globalThis, 'state', [UNKNOWN]);
+    this.#follow(script);
   }
 
-  /** `script` is the function that normalising made. */
-  follow(script: TS.Expression): void {
+  #follow(script: TS.Expression): void {
+    let passes = 0;
     do {
+      if (++passes > MAX_PASSES && this.keepsCallersApart) throw new TooManyCallers();
       this.heap.beginPass();
+      this.entered.clear();
       this.uses = new Uses();
-      for (const main of evaluate(this, script))
-        apply(this, main, { site: script, self: [], list: [], more: [UNDEFINED] });
+      const call = { site: script, self: [], list: [], more: [UNDEFINED] };
+      this.result = this.heap.awaited(applyAll(this, evaluate(this, script), call));
     } while (this.heap.changed);
   }
 
@@ -63,13 +95,14 @@ export class Flow {
     return !this.#forked;
   }
 
-  /** Does `work` in the frame that this one has for a place and a purpose. */
+  /** Does `work` in a frame of its own: the same one in each pass, for this place and purpose in the present frame. */
   within<T>(place: object, purpose: unknown, make: () => Frame, work: (frame: Frame) => T): T {
     const outer = this.frame;
-    this.frame = outer.once(place, purpose, () => {
-      if (++this.#frames > MAX_FRAMES) throw new TooIntricate();
+    const counted = () => {
+      if (++this.#frames > MAX_FRAMES || this.#depth > MAX_DEPTH) throw new TooManyCallers();
       return make();
-    });
+    };
+    this.frame = this.keepsCallersApart ? outer.once(place, purpose, counted) : this.#root.once(this, purpose, make);
     // Conditions in the script's own body come before every caller, and so favour none of them.
     if (++this.#depth <= 2) this.#forked = false;
     const result = work(this.frame);
@@ -89,7 +122,7 @@ export class Flow {
   /** The elements of a short list one by one, or `undefined` if they must be taken together. */
   unrolled([list, other]: Values): Cell[] | undefined {
     const tuple = list && !other ? this.heap.tupleOf(list) : undefined;
-    return tuple && tuple.length <= MAX_UNROLLED && this.#frames < MAX_FRAMES / 10 ? tuple : undefined;
+    return tuple && tuple.length <= MAX_UNROLLED && this.keepsCallersApart ? tuple : undefined;
   }
 
   /** The thing that a place in the script makes in this frame. */

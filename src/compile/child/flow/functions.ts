@@ -48,7 +48,7 @@ export function apply(flow: Flow, callee: Value, call: Call): Values {
   if (!callee.closure) return callBuiltIn(flow, callee, call);
 
   const { node, frame: home } = callee.closure;
-  const running = flow.active.get(callee);
+  const running = flow.entered.get(callee);
   if (running) {
     const { frame } = flow;
     flow.frame = running;
@@ -59,12 +59,12 @@ export function apply(flow: Flow, callee: Value, call: Call): Values {
   const place = flow.frame.once(call.site, call.turn ?? 'call', () => ({}));
   const make = () => new Frame(node, home, callee);
   return flow.within(place, callee, make, (frame) => {
-    flow.active.set(callee, frame);
+    flow.entered.set(callee, frame);
     pass(flow, node, call);
     if (ts.isClassLike(node)) construct(flow, node, call);
     else if (node.body && !ts.isBlock(node.body)) flow.heap.add(frame.result, evaluate(flow, node.body));
     else if (!node.body || execute(flow, node.body)) flow.heap.add(frame.result, [UNDEFINED]);
-    flow.active.delete(callee);
+    if (flow.keepsCallersApart) flow.entered.delete(callee);
     return resultOf(flow, node, frame);
   });
 }
@@ -121,7 +121,7 @@ export function defineClass(flow: Flow, node: TS.ClassLikeDeclaration): Values {
   const base = baseOf(node);
   if (base) flow.heap.add(made.rest, flow.heap.lose(evaluate(flow, base)));
   const make = () => new Frame(node, flow.frame, made);
-  flow.within(node, 'statics', make, (frame) => {
+  flow.within(node, node, make, (frame) => {
     flow.heap.add(frame.self, [made]);
     for (const member of node.members.filter(isStatic)) defineMember(flow, made, member);
   });

@@ -45,6 +45,7 @@ export class Heap {
   readonly #declared = new Map<Slot | Shape | string, Values>();
   /** What was written to values that the check lost sight of. It may have landed on any escaped thing. */
   readonly #blindNames = new Set<string | undefined>();
+  #blindItems: Cell | undefined;
   readonly #escapedInPass = new Set<Thing>();
 
   constructor(library: Library, onEscape: (closure: Thing) => void) {
@@ -156,11 +157,15 @@ export class Heap {
   }
 
   itemsOf(owner: Thing): Values {
-    return union(owner.items, owner.escaped && this.#blindNames.has(undefined) ? [UNKNOWN] : []);
+    return union(owner.items, (owner.escaped && this.#blindItems) || []);
+  }
+
+  keysOf(map: Thing): Values {
+    return union(map.keys, (map.escaped && this.#blindItems) || []);
   }
 
   tupleOf(owner: Value): Cell[] | undefined {
-    if (!isThing(owner) || (owner.escaped && this.#blindNames.has(undefined))) return undefined;
+    if (!isThing(owner) || (owner.escaped && this.#blindItems)) return undefined;
     return owner.tuple ?? undefined;
   }
 
@@ -180,6 +185,7 @@ export class Heap {
     if (owner === UNKNOWN) {
       this.changed ||= !this.#blindNames.has(name);
       this.#blindNames.add(name);
+      if (name === undefined || isIndex(name)) this.appendBlindly(values);
     }
     if (owner === UNKNOWN || owner === this.prototypes) this.escape(values);
     if (!isThing(owner)) return;
@@ -188,6 +194,13 @@ export class Heap {
     else if (name === undefined) this.add(owner.rest, [...values, UNDEFINED]);
     // Until the write, a new field reads as undefined.
     else this.define(owner, name, this.own(owner, name) ? values : [...values, UNDEFINED], origin);
+  }
+
+  /** Adds elements to a collection that the check lost sight of, which may be any that escaped. */
+  appendBlindly(values: Values): void {
+    this.changed ||= !this.#blindItems;
+    this.#blindItems ??= new Set();
+    this.add(this.#blindItems, values);
   }
 
   /** Adds elements, and forgets which element is where. */

@@ -105,7 +105,7 @@ export function elementsOf(flow: Flow, site: TS.Node, iterables: Values): Values
       return isThing(iterable) && iterable.source === 'tool' ? [] : flow.heap.lose([iterable]);
     }
     const items = flow.heap.itemsOf(iterable);
-    return iterable.kind === 'map' ? [pair(flow, site, [...iterable.keys], items)] : items;
+    return iterable.kind === 'map' ? [pair(flow, site, flow.heap.keysOf(iterable), items)] : items;
   });
 }
 

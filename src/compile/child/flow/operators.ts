@@ -137,7 +137,12 @@ function combine(flow: Flow, node: TS.BinaryExpression, operator: string, left: 
     case '<=':
     case '>':
     case '>=':
-      demand('order');
+      // Beside a number or a Date, text is read as a number.
+      demand(
+        [left, right].some((side) => side.length > 0 && side.every(({ kind }) => kind === 'number' || kind === 'date'))
+          ? 'number'
+          : 'order',
+      );
       return [left, right].some((side) => side.length === 1 && side[0] === UNDEFINED) ? [FALSE] : BOOLEAN;
     case '+': {
       const all = (side: Values, kind: string) => present(side).every((value) => value.kind === kind);

@@ -13,13 +13,16 @@ export function judgeArguments(evidence: Evidence): Verdict[] {
     const judged = calls.map((call) => ({ call, misfits: misfitsOf(evidence, call) }));
     const always = judged.every(({ misfits }) => misfits.some(({ isSure }) => isSure));
     return judged.flatMap(({ call, misfits }) =>
-      misfits.map(({ code, message, isSure, node, against }) => ({
-        node: node ?? call.argument ?? call.node,
-        severity: severityOf(isSure && (always || call.direct) && !isCalleeWaived(evidence, call.node)),
-        code,
-        message: `The input of ${spell(call.tool.name)} ${message}`,
-        declaration: declarationOf(against),
-      })),
+      // A whole object that is passed on may have many spare fields, and one says it for all.
+      misfits
+        .filter((misfit) => misfit.isSure || misfit === misfits.find(({ isSure }) => !isSure))
+        .map(({ code, message, isSure, node, against }) => ({
+          node: node ?? call.argument ?? call.node,
+          severity: severityOf(isSure && (always || call.direct) && !isCalleeWaived(evidence, call.node)),
+          code,
+          message: `The input of ${spell(call.tool.name)} ${message}`,
+          declaration: declarationOf(against),
+        })),
     );
   });
 }

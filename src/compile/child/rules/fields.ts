@@ -4,7 +4,7 @@ import type { Heap } from '../flow/heap.js';
 import type { Read } from '../flow/uses.js';
 import { each, isPrimitive, isThing, present, type Thing, type Value, type Values } from '../flow/values.js';
 import { declarationOf } from '../shapes.js';
-import { unwrap, wrapped } from '../syntax.js';
+import { operatorOf, unwrap, wrapped } from '../syntax.js';
 import { ts } from '../tools.js';
 import {
   describe,
@@ -18,7 +18,7 @@ import {
   spell,
   type Verdict,
 } from './evidence.js';
-import { FAILURE_WORD, isHedged, isNeeded, isOptional } from './hedges.js';
+import { FAILURE_WORD, isAside, isHedged, isNeeded, isOptional, SUCCESS_WORD } from './hedges.js';
 import { deeper, similar, suggest, suggestInside } from './hints.js';
 
 /** A read, with what every caller that lacks the property would give it. */
@@ -97,7 +97,8 @@ function missingField(evidence: Evidence, miss: Miss): Verdict[] {
   const { heap } = evidence.flow;
   const names = [...new Set(owners.flatMap((owner) => [...heap.fieldNamesOf(owner), ...heap.methodNamesOf(owner)]))];
   const meant = similar(name, names);
-  const severity = severityFor(evidence, miss, meant, names);
+  const inside = deeper(heap, owners, name);
+  const severity = severityFor(evidence, miss, { meant, names, isInside: inside !== undefined });
   const [owner] = owners.toSorted((a, b) => Number(isDeclared(b)) - Number(isDeclared(a)));
   if (!severity || !owner) return [];
 
@@ -111,12 +112,9 @@ function missingField(evidence: Evidence, miss: Miss): Verdict[] {
   const problem = `${subject} ${isPlain ? 'has no field' : `is ${describe(owner)}, which has no`} ${spell(name)}.`;
   const items = owner.kind === 'array' && isThing(owner) ? present([...owner.items]) : [];
   const isOfItems = items.some((item) => item.kind === 'object' && heap.read(item, name));
-  const hint = isOfItems ? ' Its elements do.' : suggestInside(from, deeper(heap, owners, name)) || suggest(meant);
+  const hint = isOfItems ? ' Its elements do.' : suggestInside(from, inside) || suggest(meant);
   const declaration = declarationsOf(owners);
-  const choices =
-    isPlain && !declaration && names.length > 0
-      ? ` It has ${list(owners.flatMap((each) => heap.fieldNamesOf(each)))}.`
-      : '';
+  const choices = isPlain && !declaration && names.length > 0 ? ` It has ${list(names)}.` : '';
   return [{ ...at, code: 'unknown_field', message: problem + hint + choices, declaration }];
 }
 
@@ -131,8 +129,7 @@ export function declarationsOf(values: Values): string | undefined {
 function severityFor(
   evidence: Evidence,
   { node, from, name, owners, always, direct }: Miss,
-  meant: string | undefined,
-  names: readonly string[],
+  { meant, names, isInside }: { meant: string | undefined; names: readonly string[]; isInside: boolean },
 ): Verdict['severity'] | undefined {
   const isWritten = !ts.isElementAccessExpression(node) || ts.isLiteralExpression(unwrap(node.argumentExpression));
   const isTools = owners.some((owner) => isDeclared(owner) || (owner.kind !== 'object' && involvesTools(owner)));
@@ -140,20 +137,26 @@ function severityFor(
   if (!always && !(isTools && direct && (isNeeded(node) || (!isWritten && meant)))) return undefined;
 
   if (isTools) {
+    const isRead = (other: string | undefined) => evidence.flow.uses.reads.some((read) => read.name === other);
     if (FAILURE_WORD.test(name) && !names.some((other) => FAILURE_WORD.test(other))) return 'warning';
-    const isSlip = meant !== undefined && !evidence.flow.uses.reads.some((read) => read.name === meant);
-    return severityOf(!isHedged(evidence, node, name, isSlip));
+    if (SUCCESS_WORD.test(name) && names.some((other) => SUCCESS_WORD.test(other) && isRead(other))) return 'warning';
+    const isSlip = meant !== undefined && !isRead(meant);
+    return severityOf(!isHedged(evidence, node, name, isSlip) && !isAside(evidence, node));
   }
   if (!isWritten || isOptional(node)) return undefined;
-  // The standard library's members are as sure as its names, and so is the lack of an await.
+  if (owners.some(isComputed)) return severityOf(!isHedged(evidence, node, name, false));
+  // The standard library's members are as sure as its names.
+  const isBuiltIn = (owner: Value) =>
+    isThing(owner) && (owner.source === 'library' || !/^(object|function)$/.test(owner.kind));
+  if (owners.some(isBuiltIn)) return severityOf(isNeeded(node));
 
-  const isBuiltIn = (owner: Value) => isThing(owner) && (owner.source === 'library' || owner.kind === 'promise');
-  if (owners.some((owner) => isBuiltIn(owner) || isComputed(owner))) return severityOf(isNeeded(node));
-
-  // The script's own objects: a mistake with those is its own affair, unless it loses a tool's data by it.
+  // The script's own objects often lack a field on purpose. It is a sure mistake only where a tool's data is lost by it.
   if (!isNeeded(node) && (isOption(evidence, from ?? node) || ts.isBindingElement(node))) return undefined;
-  return severityOf(owners.some((owner) => involvesTools(owner)) && !isHedged(evidence, node, name, false));
+  const isLost = isNeeded(node) || isCompared(node) || meant !== undefined || isInside;
+  return severityOf(isLost && owners.some((owner) => involvesTools(owner)) && !isHedged(evidence, node, name, false));
 }
+
+const isCompared = (node: TS.Node) => /^([<>]=?|[=!]==?)$/.test(operatorOf(wrapped(node).parent) ?? '');
 
 /** Whether this is a parameter of a helper, whose callers may leave fields out. */
 function isOption(evidence: Evidence, node: TS.Node): boolean {

@@ -124,7 +124,9 @@ export class Fit {
       const slot = shape.fields.get(name);
       const isAbsent = heap.own(object, name) ? values.length > 0 : true;
       if (!slot?.optional && isAbsent && values.every(({ kind }) => kind === 'undefined')) {
-        misfits.push(lacking([...path, name], shape, expression, !object.fields.has(name)));
+        const message = `needs the field ${where([...path, name])}.`;
+        const node = object.fields.get(name)?.expression ?? expression;
+        misfits.push({ code: 'missing_argument', message, isSure: true, node, against: shape });
       }
     }
     return misfits;
@@ -138,10 +140,6 @@ export class Fit {
 const isMeantForTool = (field: Field | undefined) => field?.name !== undefined && !field.wasRead;
 
 const where = (path: Path) => `'${formatPath('', path).replace(/^\./, '')}'`;
-
-function lacking(path: Path, against: ObjectShape, node: TS.Node | undefined, isSure: boolean): Misfit {
-  return { code: 'missing_argument', message: `needs the field ${where(path)}.`, isSure, node, against };
-}
 
 function expectation(shapes: readonly Shape[]): string {
   const literals = shapes.flatMap((shape) => ('literal' in shape && shape.kind !== 'boolean' ? [shape.literal] : []));

@@ -1,13 +1,15 @@
 // A script may look for a field that it is not sure of. That is no mistake if it has a real one to fall back on.
 // A fallback to a constant is none: `result.data ?? []` is always empty, and nobody would notice.
 import type * as TS from 'typescript';
-import { isNullish, isPrimitive, isThing, type Value } from '../flow/values.js';
+import { isNullish, isPrimitive, isThing, TRUE, type Value } from '../flow/values.js';
 import { contains, isAccess, nodesOf, operatorOf, unwrap, wrapped } from '../syntax.js';
 import { ts } from '../tools.js';
 import { type Evidence, involvesTools } from './evidence.js';
 
 /** Looking for a sign of failure that a tool never gives is harmless, since its absence means what it seems to. */
 export const FAILURE_WORD = /^(is_?|has_?)?(err|errors?|error_?(message|code)|failed|failure|warnings?)$/i;
+
+export const SUCCESS_WORD = /^(success|ok)$/;
 
 const isFallback = (node: TS.Node) => operatorOf(node) === '||' || operatorOf(node) === '??';
 const isEquality = (node: TS.Node): node is TS.BinaryExpression => /^[=!]==?$/.test(operatorOf(node) ?? '');
@@ -54,11 +56,24 @@ export function isOptional(node: TS.Node): boolean {
 
 /** Whether the script looks inside this value, calls it, or works something out from it. */
 export function isNeeded(node: TS.Node): boolean {
+  const { parent } = wrapped(node);
+  return isLookedInto(node) || ts.isTemplateSpan(parent) || /^[-+*/%]=?$/.test(operatorOf(parent) ?? '');
+}
+
+/** Whether the script would throw if this value were undefined. */
+function isLookedInto(node: TS.Node): boolean {
   const outer = wrapped(node);
   const { parent } = outer;
-  if (ts.isTemplateSpan(parent) || /^[-+*/%]=?$/.test(operatorOf(parent) ?? '')) return true;
   const uses = isAccess(parent) || ts.isCallOrNewExpression(parent);
   return uses && parent.expression === outer && !ts.isOptionalChain(parent);
+}
+
+/** Whether a value only goes into the text of an error, or into the log of a script that has a result of its own. */
+export function isAside({ flow }: Evidence, node: TS.Node): boolean {
+  const isLog = (outer: TS.Node) => ts.isCallExpression(outer) && outer.expression.getText().startsWith('console.');
+  const hasResult = flow.result.some((value) => !isNullish(value));
+  const place = ts.findAncestor(node, (outer) => ts.isStatement(outer) || (hasResult && isLog(outer)));
+  return place !== undefined && !isLookedInto(node) && (ts.isThrowStatement(place) || isLog(place));
 }
 
 function isReal(evidence: Evidence, node: TS.Node): boolean {
@@ -75,8 +90,20 @@ function looksForFailure(node: TS.Node, name: string): boolean {
   if (!ts.isBinaryExpression(parent)) return false;
   const other = otherSide(parent, node);
   if (name === 'status') return isEquality(parent) && ts.isStringLiteralLike(other) && FAILURE_WORD.test(other.text);
-  if (name !== 'success' && name !== 'ok') return false;
+  if (!SUCCESS_WORD.test(name)) return false;
   return isEquality(parent) ? other.kind === ts.SyntaxKind.FalseKeyword : other.kind === ts.SyntaxKind.TrueKeyword;
+}
+
+/** `a.state === 'paid' || a.status === 'paid'` asks one thing of two fields. */
+function hasTwin(evidence: Evidence, node: TS.Node): boolean {
+  const { parent } = node;
+  if (!isEquality(parent)) return false;
+  const chain = ts.findAncestor(parent, (outer) => !isFallback(outer.parent));
+  if (!chain || !ts.isExpression(chain)) return false;
+  const isTwin = (other: TS.Expression) =>
+    isEquality(other) && other !== parent && other.right.getText() === parent.right.getText();
+  const mayHold = (other: TS.Node) => evidence.flow.uses.alternatives.get(other)?.includes(TRUE);
+  return operandsOf(chain).some((other) => isTwin(other) && mayHold(other));
 }
 
 /**
@@ -86,7 +113,7 @@ function looksForFailure(node: TS.Node, name: string): boolean {
 export function isHedged(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean): boolean {
   const variable = ts.isBindingElement(node) ? node : chainOf(node).parent;
   if ((ts.isBindingElement(variable) || ts.isVariableDeclaration(variable)) && ts.isIdentifier(variable.name)) {
-    if (variable === node && variable.initializer && name === 'success') return true;
+    if (variable === node && variable.initializer && SUCCESS_WORD.test(name)) return true;
     const key = variable.name.text;
     const reached = evidence.referencesTo(variable.name).filter((use) => evidence.flow.uses.variables.has(use));
     return reached.every((use) => hedges(evidence, use, key, isSlip));
@@ -96,7 +123,7 @@ export function isHedged(evidence: Evidence, node: TS.Node, name: string, isSlip
 
 function hedges(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean): boolean {
   if (ts.isTypeOfExpression(chainOf(node).parent) && !isSlip) return true;
-  if (looksForFailure(chainOf(node), name)) return true;
+  if (looksForFailure(chainOf(node), name) || hasTwin(evidence, chainOf(node))) return true;
   const isUsedIn = (guarded: TS.Node | undefined) =>
     guarded !== undefined &&
     nodesOf(guarded).some((inner) => (ts.isMemberName(inner) || ts.isStringLiteralLike(inner)) && inner.text === name);
@@ -115,7 +142,13 @@ function hedges(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean
       const hasReal = branches.some((branch) => isReal(evidence, branch));
       return branches.some(isUsedIn) && (hasReal || (isSpread && !isSlip));
     } else if (ts.isIfStatement(parent)) {
-      return !isSlip && (isUsedIn(parent.thenStatement) || isUsedIn(parent.elseStatement));
+      // `if (!a.b) return a.c` guards what follows it.
+      const hasOther =
+        isAccess(node) && isNot(outer) && parent.thenStatement.getText().includes(`${node.expression.getText()}.`);
+      const later =
+        hasOther && ts.isBlock(parent.parent) ? parent.parent.statements.filter(({ pos }) => pos >= parent.end) : [];
+      const asksIfDefined = isEquality(outer) && outer === chainOf(node).parent;
+      return !isSlip && (asksIfDefined || [parent.thenStatement, parent.elseStatement, ...later].some(isUsedIn));
     } else {
       return guards && !isSlip && (ts.isSpreadAssignment(parent) || ts.isExpressionStatement(parent));
     }

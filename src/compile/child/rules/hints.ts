@@ -21,7 +21,9 @@ const wordsOf = (name: string) =>
 export function similar(name: string, candidates: readonly string[]): string | undefined {
   const includes = (long: string, short: string) => wordsOf(short).every((word) => wordsOf(long).includes(word));
   const related = candidates.filter((other) => includes(other, name) || includes(name, other));
-  return closest(name, candidates) ?? (related.length === 1 ? related[0] : undefined);
+  const lettersOf = (text: string) => [...text].sort().join('');
+  const swapped = candidates.find((other) => other.length === name.length && lettersOf(other) === lettersOf(name));
+  return closest(name, candidates) ?? swapped ?? (related.length === 1 ? related[0] : undefined);
 }
 
 /** The path to `name` further inside the owners, for a script that skipped a wrapper. */

@@ -16,6 +16,7 @@ import {
   type Verdict,
 } from './evidence.js';
 import { declarationsOf } from './fields.js';
+import { isAside } from './hedges.js';
 import { suggestInside } from './hints.js';
 
 const isPromise = ({ kind }: Value) => kind === 'promise';
@@ -39,7 +40,7 @@ const isList = (value: Value) => isThing(value) && value.kind === 'array' && val
 
 /** For each need, which values cannot meet it, and what they are not. */
 const NEEDS: Record<Need, { fails(value: Value, node: TS.Node): boolean; not: string }> = {
-  number: { fails: (value) => isOpaque(value) || holdsOnly(value, isOpaque) || isDateText(value), not: 'a number' },
+  number: { fails: (value) => isOpaque(value) || isList(value) || isDateText(value), not: 'a number' },
   order: { fails: (value) => isOpaque(value) || isList(value), not: 'a number or a string' },
   text: { fails: (value) => isOpaque(value) || holdsOnly(value, isOpaque), not: 'a number or a string' },
   iterable: {
@@ -73,10 +74,11 @@ function judge(evidence: Evidence, { node, need, values: all }: Demand): Verdict
   const [value] = values;
   if (!value || !values.every((one) => NEEDS[need].fails(one, node))) return [];
   const isPending = isPromise(value) || holdsOnly(value, isPromise);
-  // Such text is ugly in a log or an error, and no more.
-  const isAside = need === 'text' && ts.findAncestor(node, isLogOrThrow) !== undefined;
+
   const isSure =
-    (isPending || values.some((one) => involvesTools(one) || isComputed(one))) && !isAside && !evidence.isWaived(node);
+    (isPending || values.some((one) => involvesTools(one) || isComputed(one))) &&
+    !(need === 'text' && isAside(evidence, node)) &&
+    !evidence.isWaived(node);
   const at = { node, severity: severityOf(isSure) } as const;
 
   if (ts.isFunctionLike(node)) {
@@ -99,8 +101,4 @@ function judge(evidence: Evidence, { node, need, values: all }: Demand): Verdict
   const what = holdsOnly(value, isPlain) ? 'a list of objects' : describe(value);
   const message = `${quote(node)} is ${what}, not ${NEEDS[need].not}.${advice}`;
   return [{ ...at, code: 'wrong_type', message, declaration: declarationsOf(values) }];
-}
-
-function isLogOrThrow(node: TS.Node): boolean {
-  return ts.isThrowStatement(node) || (ts.isCallExpression(node) && node.expression.getText().startsWith('console.'));
 }

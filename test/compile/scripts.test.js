@@ -1,0 +1,86 @@
+import { createExecutor, defineModule } from 'glovebox';
+import { describe, expect, it } from 'vitest';
+import { firstThat, guessValue, seeded, withWrongField } from '../declarations/samples.js';
+import { hasSharedData, readShared, readSharedFolder } from '../support/shared-data.js';
+import { realToolsets } from '../support/toolsets.js';
+import { modules } from './fixtures/desk.js';
+import { batch } from './fixtures/scripts.js';
+
+const errorsOf = (diagnostics) => diagnostics.filter(({ severity }) => severity === 'error');
+
+function moduleOf(name, tools) {
+  const module = defineModule(name);
+  return tools.reduce((all, { name, result, ...config }) => all.registerFunction(name, config, () => result), module);
+}
+
+describe.each(['batch-1', 'batch-2', 'batch-3', 'batch-4'])('the model-written scripts of %s', (name) => {
+  const executor = createExecutor({ modules });
+  const scripts = batch(name);
+
+  it.each(scripts.filter(({ label }) => label === 'works'))('runs: $title', async ({ code }) => {
+    const { status, error } = await executor.run(code);
+    expect({ status, error }).toEqual({ status: 'ok' });
+  });
+
+  it.each(scripts.filter(({ label }) => !['works', 'uncaught'].includes(label)))(
+    'is blocked: $title',
+    async ({ code, label }) => {
+      expect(await executor.run(code)).toMatchObject({ error: { kind: 'type', code: label }, calls: [] });
+    },
+  );
+});
+
+describe.skipIf(!hasSharedData)('the shop scripts', () => {
+  const shop = () =>
+    Object.entries(readShared('scripts/shop.json').modules).map(([name, { tools }]) =>
+      moduleOf(
+        name,
+        Object.entries(tools).map(([name, tool]) => ({ name, ...tool })),
+      ),
+    );
+
+  it('that work all run, and give their values', async () => {
+    const executor = createExecutor({ modules: shop() });
+    for (const { id, code, expected } of readShared('scripts/working.json')) {
+      const { value, error } = await executor.run(code);
+      expect.soft({ value, error }, id).toEqual({ value: expected });
+    }
+  });
+
+  it('that are wrong are all blocked before any call', async () => {
+    const executor = createExecutor({ modules: shop() });
+    for (const { id, code } of readShared('scripts/wrong.json')) {
+      expect.soft(await executor.run(code), id).toMatchObject({ error: { kind: 'type' }, calls: [] });
+    }
+  });
+});
+
+describe.skipIf(!hasSharedData)('calls of 920 real tools', () => {
+  it('pass with a valid input, and at least 99% are blocked with a field of the wrong type', async ({ annotate }) => {
+    const servers = readSharedFolder('mcp-tools').map(([name, { tools }]) =>
+      moduleOf(
+        name,
+        tools.map(({ name, inputSchema, outputSchema }) => ({ name, inputSchema, outputSchema })),
+      ),
+    );
+    const executor = createExecutor({ modules: servers });
+    const random = seeded(2);
+    const blocked = [];
+    for (const { name: module, tools } of realToolsets()) {
+      for (const { name, input } of tools.values()) {
+        const call = (value) => `modules[${JSON.stringify(module)}][${JSON.stringify(name)}](${JSON.stringify(value)})`;
+        const isValid = (value) => !input.validate(value).issues;
+        const valid = firstThat(isValid, () => guessValue(input.json, random), 200);
+        expect.soft(errorsOf(await executor.check(call(valid))), call(valid)).toEqual([]);
+        const wrong = firstThat(
+          (value) => !isValid(value),
+          () => withWrongField(valid, random),
+          10,
+        );
+        if (wrong) blocked.push(errorsOf(await executor.check(call(wrong))).length > 0);
+      }
+    }
+    await annotate(`${blocked.filter(Boolean).length} of ${blocked.length} blocked`);
+    expect(blocked.filter(Boolean).length / blocked.length).toBeGreaterThanOrEqual(0.99);
+  });
+});
