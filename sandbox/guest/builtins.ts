@@ -25,6 +25,9 @@ const REMOVED_MEMBERS: [object, string][] = [
   [JSON, 'rawJSON isRawJSON'],
   [Math, 'f16round sumPrecise'],
   [Intl, 'DurationFormat v8BreakIterator'],
+  [Intl.Locale.prototype, 'firstDayOfWeek getCalendars getCollations getHourCycles getNumberingSystems'],
+  [Intl.Locale.prototype, 'getTextInfo getTimeZones getWeekInfo'],
+  [ArrayBuffer.prototype, 'detached transfer transferToFixedLength'],
   [DataView.prototype, 'getFloat16 setFloat16'],
   [Date.prototype, 'toTemporalInstant'],
 ];
@@ -79,6 +82,10 @@ export function installBuiltins(): void {
     if (!KEPT_GLOBALS.has(name)) Reflect.deleteProperty(globalThis, name);
   }
   for (const member of membersOf(REMOVED_MEMBERS)) Reflect.deleteProperty(...member);
+  // Where the engine has these they cannot be removed, so every engine gets them, under the names that esbuild expects.
+  for (const name of ['dispose', 'asyncDispose']) {
+    if (!(name in Symbol)) define(Symbol, { [name]: Symbol.for(`Symbol.${name}`) });
+  }
 
   for (const [pack, groups] of Object.entries(PACKS)) {
     const missing = membersOf(groups).filter((member) => !Object.hasOwn(...member));

@@ -24,6 +24,9 @@ export interface Audience {
 /** Replays are free to the script, yet bounded. They get this on top of the run's own limits. */
 const REPLAY_SLACK_MS = 20_000;
 
+/** Events wait here once the worker has this much to get through, or a long journal would pass for a memory hog. */
+const MAX_BACKLOG_CHARS = 8e6;
+
 /** How V8 words the failed allocations that it does not survive. */
 const FATAL_ALLOCATION = /out of memory|invalid (?:array|table|size)|allocation failed|is_heap_oom/i;
 
@@ -36,6 +39,7 @@ export class Playback {
   #session: { worker: WorkerHandle; run: number } | undefined;
   #withdraw: (() => void) | undefined;
   #heard = { steps: 0, calls: 0, timers: 0, logs: 0 };
+  #sent = { events: 0, backlogChars: 0 };
   #cpuBeforeMs = 0;
   #live = false;
   #stopped = false;
@@ -72,9 +76,8 @@ export class Playback {
 
   deliver(type: GuestEvent['type'], id: number, text: string): void {
     const { events } = this.journal;
-    const event = { type, id, at: Math.max(Date.now(), events.at(-1)?.at ?? this.journal.at), text };
-    events.push(event);
-    this.#session?.worker.deliver(this.#session.run, event);
+    events.push({ type, id, at: Math.max(Date.now(), events.at(-1)?.at ?? this.journal.at), text });
+    this.#feed();
   }
 
   stop(): void {
@@ -107,8 +110,20 @@ export class Playback {
     this.#session = { worker, run };
     this.#heard = { steps: 0, calls: 0, timers: 0, logs: 0 };
     this.#cpuBeforeMs = journal.cpuMs;
-    for (const event of journal.events) worker.deliver(run, event);
+    this.#sent = { events: 0, backlogChars: 0 };
+    this.#feed();
     if (journal.checkpoint.steps === 0) this.#goLive();
+  }
+
+  #feed(): void {
+    const sent = this.#sent;
+    while (this.#session && sent.backlogChars < MAX_BACKLOG_CHARS) {
+      const event = this.journal.events[sent.events];
+      if (!event) return;
+      sent.events++;
+      sent.backlogChars += event.text.length;
+      this.#session.worker.deliver(this.#session.run, event);
+    }
   }
 
   #goLive(): void {
@@ -157,10 +172,13 @@ export class Playback {
 
   #hearIdle(report: Report<'idle'>): void {
     const { journal } = this;
-    if (report.steps !== ++this.#heard.steps || report.steps > journal.events.length + 1) {
+    if (report.steps !== ++this.#heard.steps || report.steps > this.#sent.events + 1) {
       throw new Error('it counted a step that it was not given');
     }
     const { steps, calls, timers } = this.#heard;
+    // The first step is the start, which is no event.
+    this.#sent.backlogChars -= journal.events[steps - 2]?.text.length ?? 0;
+    this.#feed();
     if (!this.#live) {
       if (steps < journal.checkpoint.steps) return;
       if (calls !== journal.checkpoint.calls || timers !== journal.checkpoint.timers) {

@@ -25,6 +25,22 @@ test('the globals are exactly these, before and after the libraries load', async
   expect(await evaluate(code)).toEqual([GLOBALS, GLOBALS]);
 });
 
+test('their members are the same on every Node', async () => {
+  const code = `
+    const lines = [], names = Object.getOwnPropertyNames;
+    const list = (label, owner) => {
+      for (const name of names(owner)) try { owner[name] } catch {}
+      lines.push(label + ': ' + names(owner).filter((name) => !/^(length|name|prototype|constructor)$/.test(name)).sort().join(' '));
+    };
+    const roots = [...names(globalThis).map((name) => [name, globalThis[name]]), ...names(Intl).map((name) => ['Intl.' + name, Intl[name]])];
+    for (const [name, value] of [...roots, ['TypedArray', Object.getPrototypeOf(Int8Array)]]) {
+      if (Object(value) === value && value !== globalThis) list(name, value);
+      if (value?.prototype) list(name + '.prototype', value.prototype);
+    }
+    return lines.filter((line) => !line.endsWith(': ')).sort().join('\\n') + '\\n';`;
+  await expect(await evaluate(code)).toMatchFileSnapshot('fixtures/members.txt');
+});
+
 test('nothing that is reachable belongs to the host or to isolated-vm', async () => {
   const code = `
     const caught = async (work) => { try { await work() } catch (error) { return error } };
