@@ -2,6 +2,7 @@
 import type { CallRecord, Diagnostic, Log, Position, RunResult } from '../result.js';
 import { listCalls, mayHaveWritten, noteOf, wentWrong } from './call-list.js';
 import { type Image, pickImages } from './images.js';
+import { isRetriable } from './session.js';
 import { cut, share } from './text.js';
 
 export interface Reply {
@@ -40,12 +41,6 @@ export function formatResult(result: RunResult, maxChars = DEFAULT_MAX_RESULT_CH
     .filter(Boolean)
     .join('\n\n');
   return { text: text.toWellFormed(), images, isError: result.status === 'error' };
-}
-
-/** Whether a failed run is in the store, so that it can be a `retryOf`. */
-export function isRetriable(result: RunResult): boolean {
-  if (result.status !== 'error' || result.error.kind === 'refused') return false;
-  return result.error.code !== 'store_unavailable' && !result.warnings.some(({ code }) => code === 'not_stored');
 }
 
 const isUnretriable = (result: RunResult) =>

@@ -2,7 +2,6 @@
 import { isRecord, type Json } from '../../sandbox/json.js';
 import type { RunResult } from '../result.js';
 import { type CallNote, mayHaveWritten, noteOf } from './call-list.js';
-import { isRetriable } from './format.js';
 
 /** Plain JSON. Keep it on the server, as it may hold a run's id. */
 export interface Session {
@@ -22,6 +21,12 @@ export function checkSession(session: unknown): void {
     if (retry === undefined || (isRecord(retry) && typeof retry.runId === 'string' && isRecord(retry.writes))) return;
   }
   throw new TypeError('session must be { state }, or a session that Glovebox gave out.');
+}
+
+/** Whether a failed run is in the store, so that it can be a `retryOf`. */
+export function isRetriable(result: RunResult): boolean {
+  if (result.status !== 'error' || result.error.kind === 'refused') return false;
+  return result.error.code !== 'store_unavailable' && !result.warnings.some(({ code }) => code === 'not_stored');
 }
 
 /**

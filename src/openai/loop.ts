@@ -5,7 +5,7 @@ import { type Answer, type AnswerOptions, Toolbox } from '../model/toolbox.js';
 import type { RunResult } from '../result.js';
 import type { Decisions } from '../run/approvals.js';
 import { type Output, outputOf } from './output.js';
-import { type PausedAgent, pausedAgent } from './paused.js';
+import { markedApprovals, type PausedAgent, pausedAgent, unmarkedDecisions } from './paused.js';
 import { type Body, type Emit, request } from './request.js';
 import { addUsage, turnOf } from './response.js';
 import { dialectOf, type FunctionCall, type OpenAIDialect, outputFor } from './tools.js';
@@ -75,7 +75,6 @@ export class Loop {
   #body(): Body {
     const { model, executor, instructions, request: own = {} } = this.options;
     const { tool_choice: choice, tools = [], text, include, store } = own;
-    const forcesCall = choice === 'required' || (typeof choice === 'object' && choice.type !== 'allowed_tools');
     const isFirst = this.#usage.requests === 0 && !this.options.paused;
     return {
       ...own,
@@ -84,8 +83,7 @@ export class Loop {
       input: [...this.#history],
       tools: [...this.#dialect.tools, ...tools],
       ...(this.#output && { text: { ...text, format: this.#output.format } }),
-      // Forced to call a tool in every turn, the model could never answer.
-      ...(forcesCall && !isFirst && { tool_choice: 'auto' }),
+      ...(choice && !isFirst && { tool_choice: unforced(choice) }),
       // The server keeps no reasoning, so it has to travel in the history.
       ...(store === false && { include: [...new Set([...(include ?? []), 'reasoning.encrypted_content' as const])] }),
     };
@@ -119,7 +117,10 @@ export class Loop {
 
   async #resume(paused: PausedAgent, decisions: Decisions): Promise<Step> {
     const [call, ...behind] = paused.calls as [FunctionCall, ...FunctionCall[]];
-    const answer = await this.#toolbox.resume(paused.runId, { decisions, ...this.#runOptions(call) });
+    const answer = await this.#toolbox.resume(paused.runId, {
+      decisions: unmarkedDecisions(paused.runId, decisions),
+      ...this.#runOptions(call),
+    });
     const { run } = answer;
     if (answer.waiting && run?.status === 'error') {
       // A refusal tells nothing of the run's calls, so the output that listed them stays.
@@ -138,7 +139,7 @@ export class Loop {
     this.emit?.({ type: 'result', scriptId: call.call_id, run });
     if (run.status !== 'paused') return undefined;
     this.#passOver(behind, 'an earlier call is waiting for approval');
-    return this.#pause(run, [call, ...behind]);
+    return this.#pause({ ...run, approvals: markedApprovals(run.runId, run.approvals) }, [call, ...behind]);
   }
 
   #pause(
@@ -178,6 +179,12 @@ const aborted = (): AgentOutcome => ({
   status: 'aborted',
   error: { code: 'aborted', message: 'The host aborted the agent.' },
 });
+
+/** Forced to call a tool in every turn, the model could never answer. */
+function unforced(choice: NonNullable<Body['tool_choice']>): Body['tool_choice'] {
+  if (typeof choice === 'object' && choice.type === 'allowed_tools') return { ...choice, mode: 'auto' };
+  return choice === 'none' ? choice : 'auto';
+}
 
 /** Notes from the developer may follow the user's message. */
 function endsWithUser(history: readonly ResponseInputItem[]): boolean {

@@ -38,8 +38,16 @@ describe('a direct tool', () => {
     ]);
     const settings = { ...options, executor, directTools };
     const first = await runAgent({ ...settings, input: 'Go' });
-    const second = await runAgent({ ...settings, paused: first.paused, decisions: { c1: { approved: false } } });
-    const third = await runAgent({ ...settings, paused: second.paused, decisions: { c1: { approved: true } } });
+    const second = await runAgent({
+      ...settings,
+      paused: first.paused,
+      decisions: { [first.approvals[0].id]: { approved: false } },
+    });
+    const third = await runAgent({
+      ...settings,
+      paused: second.paused,
+      decisions: { [second.approvals[0].id]: { approved: true } },
+    });
     expect([third.status, sent]).toEqual(['completed', ['bob']]);
   });
 

@@ -41,8 +41,10 @@ describe('a paused agent', () => {
   });
 
   it('tells the model of a denial', async () => {
-    const { resume, sent } = await pause([script(send('ann'))]);
-    const { history } = await resume({ decisions: { c1: { approved: false, reason: 'Not today.' } } });
+    const { resume, sent, paused } = await pause([script(send('ann'))]);
+    const { history } = await resume({
+      decisions: { [paused.approvals[0].id]: { approved: false, reason: 'Not today.' } },
+    });
     expect(outputsIn(history)[0]).toContain('a person denied it. Not today.');
     expect(sent).toEqual([]);
   });
@@ -57,6 +59,13 @@ describe('a paused agent', () => {
       result = await resume({ paused: result.paused, decisions: approve(result) });
     }
     expect([result.status, sent]).toEqual(['completed', ['ann', 'bob', 'cy']]);
+  });
+
+  it('does not let a decision that comes twice approve the next script', async () => {
+    const { resume, sent } = await pause([script(send('ann')), script(send('bob'))]);
+    const { paused } = await resume();
+    expect(await resume({ paused })).toMatchObject({ status: 'paused', error: { code: 'unknown_approval' } });
+    expect(sent).toEqual(['ann']);
   });
 
   const down = () => Promise.reject(new Error('down'));
@@ -101,10 +110,11 @@ describe('a paused agent', () => {
   it('of format 1 can still be continued', async () => {
     const paused = JSON.parse(readFileSync(new URL('fixtures/paused-agent-1.json', import.meta.url), 'utf8'));
     const { executor, sent } = office({ policy: askForWrites });
-    // The run's own record has a fixture of its own, so here the same script is paused afresh.
+    // The run's own record has a fixture of its own, so here the same script is paused afresh, and stands in for it.
     const { runId } = await executor.run(JSON.parse(paused.calls[0].arguments).code, { state: paused.session.state });
+    const standIn = { ...executor, resume: (_runId, options) => executor.resume(runId, options) };
     const { options } = await model([[say('Done.')]]);
-    const result = await runAgent({ ...options, executor, paused: { ...paused, runId }, decisions: approve(paused) });
+    const result = await runAgent({ ...options, executor: standIn, paused, decisions: approve(paused) });
     expect([result.status, sent, outputsIn(result.history).at(-1)]).toEqual(['completed', ['ann'], 'Result: 1']);
   });
 

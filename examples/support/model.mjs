@@ -1,0 +1,50 @@
+// The examples' model: a live one if OPENAI_API_KEY and OPENAI_MODEL are set, and otherwise a scripted stand-in.
+import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import OpenAI from 'openai';
+
+/** Gives `{ client, model }`. `script` is as for `scriptedModel`. */
+export function chooseModel(script) {
+  const { OPENAI_API_KEY, OPENAI_MODEL } = process.env;
+  if (OPENAI_API_KEY && OPENAI_MODEL) return { client: new OpenAI(), model: OPENAI_MODEL };
+  console.log('This is a scripted model. Set OPENAI_API_KEY and OPENAI_MODEL for a live one.\n');
+  return scriptedModel(script);
+}
+
+/**
+ * The real client, with a `fetch` that goes nowhere. The model meets each user message with `call`, if there is one,
+ * and then says `answer(value)`, where `value` is what the call really gave.
+ */
+export function scriptedModel({ call, answer }) {
+  function reply({ type, output }) {
+    if (type !== 'function_call_output') return call ? functionCall(call) : message(answer());
+    const [, json] = /^Result: (.*)/.exec(output) ?? [];
+    return message(json ? answer(JSON.parse(json)) : `That did not work. ${output}`);
+  }
+
+  async function fetch(_url, { body }) {
+    const { input, stream } = JSON.parse(body);
+    const response = { object: 'response', status: 'completed', output: [reply(input.at(-1))] };
+    return stream ? new Response(ReadableStream.from(eventsOf(response))) : Response.json(response);
+  }
+
+  return { client: new OpenAI({ apiKey: 'none', fetch }), model: 'scripted' };
+}
+
+const functionCall = ({ name = 'run_typescript', ...input }) => ({
+  type: 'function_call',
+  call_id: randomUUID(),
+  name,
+  arguments: JSON.stringify(input),
+});
+
+const message = (text) => ({ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] });
+
+async function* eventsOf(response) {
+  const encode = (event) => Buffer.from(`data: ${JSON.stringify(event)}\n\n`);
+  for (const delta of response.output[0].content?.[0].text.match(/\S+\s*/g) ?? []) {
+    yield encode({ type: 'response.output_text.delta', delta });
+    await setTimeout(20);
+  }
+  yield encode({ type: 'response.completed', response });
+}
