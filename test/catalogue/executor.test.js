@@ -39,3 +39,16 @@ it('declares the tools of zod and JSON Schema alike, and leaves out one whose sc
     "
   `);
 });
+
+it('lets a script pass and read any object where the schema names no fields', async () => {
+  const schema = { type: 'object', properties: { doc: { type: 'object' } }, required: ['doc'] };
+  const module = defineModule('db').registerFunction(
+    'echo',
+    { inputSchema: schema, outputSchema: schema },
+    (input) => input,
+  );
+  const result = await createExecutor({ modules: [module] }).run(`
+    const first = await modules.db.echo({ doc: { a: { b: 7 } } });
+    return (await modules.db.echo({ doc: first })).doc.doc.a.b;`);
+  expect(result).toMatchObject({ status: 'ok', value: 7, warnings: [] });
+});
