@@ -1,7 +1,7 @@
 // Finds isolated-vm for the workers. The host itself never loads it.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 
 const require = createRequire(import.meta.url);
 
@@ -34,18 +34,19 @@ export function engineError(problem: string): InstallationError {
 }
 
 export function findEngine(): Engine {
-  let manifest: string;
+  let folder: string;
   try {
-    manifest = require.resolve('isolated-vm/package.json');
+    // The literal name is how a bundler's file tracing learns to ship the package and its binary.
+    folder = dirname(require.resolve('isolated-vm'));
   } catch {
     throw engineError('isolated-vm is not installed. npm skips it silently when it fails to compile.');
   }
+  const manifest = join(folder, 'package.json');
   const { version } = JSON.parse(readFileSync(manifest, 'utf8')) as { version: string };
   const major = Number.parseInt(version, 10);
   if (major !== engineFor(process.versions.node).major) {
     throw engineError(`isolated-vm ${version} was made for another version of Node.`);
   }
-  const folder = dirname(manifest);
   if (major === 5) {
     warnOfUnfixedEngine(version);
     return { folder, version, readable: [folder] };

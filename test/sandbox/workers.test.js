@@ -198,6 +198,7 @@ describe('a broken installation throws the command that mends it', () => {
     if (version) {
       mkdirSync(join(project, 'node_modules/isolated-vm'));
       writeFileSync(join(project, 'node_modules/isolated-vm/package.json'), JSON.stringify({ version }));
+      writeFileSync(join(project, 'node_modules/isolated-vm/index.js'), "require('./isolated_vm.node')");
     }
     const host = startHost(`
       import { createExecutor } from '${project}/dist/src/index.js';
