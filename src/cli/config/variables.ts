@@ -18,8 +18,10 @@ export function expand(text: string, key: string, workspace: string): string {
     ['pathSeparator', sep],
     ['/', sep],
   ]);
-  const forms = /\$\{(?:(env|input):(?!-))?([\w./()-]+)(?::-([^}]*))?\}/g;
+  const forms = /\$\{(?:(env|input|config|command):(?!-))?([\w./()-]+)(?::-([^}]*))?\}/g;
   return text.replace(forms, (whole, kind: string | undefined, name: string, fallback: string | undefined) => {
+    if (kind === 'config' || kind === 'command')
+      throw new Error(`${key} uses ${whole}, which only VS Code can fill in.`);
     // VS Code would prompt for an input, which a gateway has no terminal for.
     const variable = kind === 'input' ? `GLOVEBOX_INPUT_${name.toUpperCase().replace(/\W/g, '_')}` : name;
     const own = Object.hasOwn(process.env, variable) ? process.env[variable] : undefined;

@@ -36,13 +36,15 @@ export function dial(source: Source, signal: AbortSignal): Promise<Line> {
 async function dialProcess(source: StdioSource, signal: AbortSignal): Promise<Line> {
   let transport = new ProcessTransport(source);
   try {
-    return await handshake(transport, probing(PROBE_MS), signal).catch((error) => {
+    const line = await handshake(transport, probing(PROBE_MS), signal).catch((error) => {
       if (signal.aborted || isSpawnError(error)) throw error;
       // Either an older server died of the probe, or one that has only the current protocol was too slow for it.
       const current = error instanceof ProtocolError && error.code === ProtocolErrorCode.UnsupportedProtocolVersion;
       transport = new ProcessTransport(source);
       return handshake(transport, current ? probing(NEVER_MS) : { mode: 'legacy' }, signal);
     });
+    void transport.noteFamily();
+    return line;
   } catch (error) {
     throw new Error(explain(error, source, transport.lastWords.trim()), { cause: error });
   }

@@ -1,16 +1,14 @@
 // A server's list, as a toolset.
 import { isRecord } from '../../../sandbox/json.js';
-import { emptyToolset, withTools } from '../../modules/assemble.js';
 import { CONTEXT_KEY, SECRETS_KEY, type ToolExtra } from '../../modules/extra.js';
 import { ErrorResult, readToolResult, type ToolResult } from '../../modules/tool-result.js';
 import type { Answer, Tool, ToolAnnotations, Toolset } from '../../modules/toolset.js';
-import { UnusableSchemaError } from '../../schema/schema.js';
 import { didYouMean } from '../../suggest.js';
 import { EFFECT_KEY } from '../identity.js';
+import { blueprintOf } from './blueprints.js';
 import type { Connection } from './connection.js';
 import { REJECTED_OUTPUT, uncertain } from './failures.js';
 import type { McpSettings, McpTool } from './options.js';
-import { sharedSchema } from './schemas.js';
 
 export function toolsetOf(
   name: string,
@@ -20,10 +18,13 @@ export function toolsetOf(
 ): Toolset {
   const { description, outputValidation = 'error', include, exclude } = settings;
   const chosen = listed.filter(({ name }) => (include?.includes(name) ?? true) && !exclude?.includes(name));
-  return withTools(
-    emptyToolset({ name, description, outputValidation }),
-    chosen.map((definition) => [definition.name, () => toolOf(definition, settings, connection)]),
-  );
+  const blueprint = blueprintOf({ name, description, outputValidation }, chosen);
+  const tools = new Map<string, Tool>();
+  for (const definition of chosen) {
+    const tool = blueprint.tools.get(definition.name);
+    if (tool) tools.set(tool.name, bind(tool, definition, settings, connection));
+  }
+  return { ...blueprint, tools };
 }
 
 /** A misspelt name in `exclude` would leave the tool within reach, unnoticed. */
@@ -39,20 +40,12 @@ export function strayNames(module: string, listed: readonly McpTool[], settings:
   );
 }
 
-function toolOf(definition: McpTool, settings: McpSettings, connection: Connection): Tool {
-  const { name, title, description, inputSchema, outputSchema, execution } = definition;
-  if (isRecord(execution) && execution.taskSupport === 'required') {
-    throw new UnusableSchemaError('it runs only as an MCP task, which Glovebox does not start');
-  }
+function bind(tool: Tool, definition: McpTool, settings: McpSettings, connection: Connection): Tool {
   return {
-    name,
-    title: typeof title === 'string' ? title : undefined,
-    description: typeof description === 'string' ? description : undefined,
+    ...tool,
     ...hintsOf(definition, settings),
-    input: sharedSchema(inputSchema ?? { type: 'object' }, 'input'),
-    output: outputSchema === undefined || outputSchema === null ? undefined : sharedSchema(outputSchema, 'output'),
     async invoke(input, extra) {
-      const params = { name, arguments: input as Record<string, unknown>, _meta: metaOf(extra, settings) };
+      const params = { name: tool.name, arguments: input as Record<string, unknown>, _meta: metaOf(extra, settings) };
       return read(
         await connection.call({ definition, params, signal: extra.signal, onprogress: extra.reportProgress }),
       );

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isJSONRPCRequest, ProtocolErrorCode, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { MB } from '../../limits.js';
-import { descendantsOf, signalAll } from './descendants.js';
+import { familyOf, type Member, signalAll } from './family.js';
 import type { HttpSource, StdioSource } from './options.js';
 
 /** A result often comes twice, as text and as structure, so this is well above `maxToolResultBytes`. */
@@ -13,6 +13,7 @@ const STDERR_KEPT_CHARS = 2000;
 const MAX_LINE_CHARS = 64_000;
 /** How long each polite way of ending a server is given. */
 const GOODBYE_MS = 1000;
+const CLEAN_UP_MS = 200;
 
 const patience = () => sleep(GOODBYE_MS, undefined, { ref: false });
 
@@ -20,6 +21,7 @@ const patience = () => sleep(GOODBYE_MS, undefined, { ref: false });
 export class ProcessTransport extends StdioClientTransport {
   /** The end of what the server wrote to its standard error. */
   lastWords = '';
+  #family: Promise<Member[]> = Promise.resolve([]);
   #closing: Promise<void> | undefined;
 
   constructor({ command, args = [], env, cwd, onStderr }: StdioSource) {
@@ -39,24 +41,28 @@ export class ProcessTransport extends StdioClientTransport {
     stderr.on('end', () => partial && onStderr?.(partial));
   }
 
+  /** Takes note of the server's own processes, which can no longer be traced to it once it has died. */
+  noteFamily(): Promise<Member[]> {
+    this.#family = this.#family.then((known) => familyOf(this.pid, known));
+    return this.#family;
+  }
+
   override close(): Promise<void> {
-    this.#closing ??= this.#endFamily();
+    this.#closing ??= this.#end();
     return this.#closing;
   }
 
-  async #endFamily(): Promise<void> {
-    const { pid } = this;
-    if (pid === null) return super.close();
-    let family = await descendantsOf(pid);
-    let ended = false;
-    const closed = super.close().then(() => {
-      ended = true;
-    });
-    await Promise.race([closed, patience()]);
-    if (!ended) family.push(pid);
-    family = signalAll(family, 'SIGTERM');
-    if (family.length > 0) await (ended ? sleep(GOODBYE_MS / 4) : Promise.race([closed, patience()]));
-    signalAll(family, 'SIGKILL');
+  /** The SDK ends the server's input, and later signals the server itself. Its descendants are ended here. */
+  async #end(): Promise<void> {
+    const family = await this.noteFamily();
+    const closed = super.close();
+    for (const signal of family.length > 0 ? (['SIGTERM', 'SIGKILL'] as const) : []) {
+      await Promise.race([closed, patience()]);
+      const left = await this.noteFamily();
+      if (left.length === 0) break;
+      signalAll(left, signal);
+      await sleep(CLEAN_UP_MS);
+    }
     await closed;
   }
 }
