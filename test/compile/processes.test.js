@@ -61,8 +61,8 @@ describe('a script that holds up the compiler', () => {
 
   it('is stopped when it fills the memory', async () => {
     const { compile } = start();
-    const copies = Array.from({ length: 9000 }, (_, index) => `v${index}=all[i]`);
-    const greedy = `let i=Date.now(),all=[${'0,'.repeat(50_000)}],${copies.join()}`;
+    const fields = Array.from({ length: 5000 }, (_, index) => `f${index}:0`);
+    const greedy = `const all={${fields.join()}};${'({...all});'.repeat(10_000)}`;
     expect(await compile(greedy)).toMatchObject({ error: { kind: 'memory', code: 'compile_memory' } });
     expect(await compile('return 7')).toHaveProperty('script');
   });

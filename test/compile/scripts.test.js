@@ -13,7 +13,7 @@ function moduleOf(name, tools) {
   return tools.reduce((all, { name, result, ...config }) => all.registerFunction(name, config, () => result), module);
 }
 
-describe.each(['batch-1', 'batch-2', 'batch-3', 'batch-4'])('the model-written scripts of %s', (name) => {
+describe.each(['batch-1', 'batch-2', 'batch-3', 'batch-4', 'batch-5'])('the model-written scripts of %s', (name) => {
   const executor = createExecutor({ modules });
   const scripts = batch(name);
 

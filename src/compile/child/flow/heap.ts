@@ -31,6 +31,9 @@ const CLASS_NAMES: Partial<Record<Value['kind'], string>> = {
   iterator: 'Array',
 };
 
+/** Each use of a cell costs as much as it has values. Past this many it is taken to hold anything. */
+const MAX_CELL_VALUES = 48;
+
 export const isIndex = (name: string) => /^\d+$/.test(name);
 
 export class Heap {
@@ -60,7 +63,10 @@ export class Heap {
 
   add(cell: Cell, values: Iterable<Value>): void {
     const { size } = cell;
-    for (const value of values) cell.add(value);
+    for (const value of values) {
+      if (cell.size < MAX_CELL_VALUES) cell.add(value);
+      else if (!cell.has(value)) for (const lost of this.lose([value])) cell.add(lost);
+    }
     this.changed ||= cell.size > size;
   }
 

@@ -18,7 +18,7 @@ import {
   spell,
   type Verdict,
 } from './evidence.js';
-import { FAILURE_WORD, isAside, isHedged, isNeeded, isOptional, SUCCESS_WORD } from './hedges.js';
+import { FAILURE_WORD, isAside, isHedged, isNeeded, isOptional, SUCCESS_WORD, variableOf } from './hedges.js';
 import { deeper, similar, suggest, suggestInside } from './hints.js';
 
 /** A read, with what every caller that lacks the property would give it. */
@@ -76,7 +76,9 @@ function missingTool(
   const isModule = owner.name !== '';
   const problem = isModule ? `Module ${spell(owner.name)} has no tool` : 'There is no module';
   const choices = names.length > 0 ? ` ${isModule ? 'Its tools' : 'The modules'} are ${list(names)}.` : '';
-  const isSure = (always || direct) && !isOptional(node) && !evidence.isWaived(from) && name !== 'then';
+  const variable = variableOf(node);
+  const isProbed = [node, ...(variable ? evidence.referencesTo(variable) : [])].some(isOptional);
+  const isSure = (always || direct) && !isProbed && !evidence.isWaived(from) && name !== 'then';
   const tool = isModule && meant !== undefined ? owner.shape?.fields.get(meant) : undefined;
   return [
     {
@@ -137,10 +139,11 @@ function severityFor(
   if (!always && !(isTools && direct && (isNeeded(node) || (!isWritten && meant)))) return undefined;
 
   if (isTools) {
-    const isRead = (other: string | undefined) => evidence.flow.uses.reads.some((read) => read.name === other);
+    const { reads } = evidence.flow.uses;
+    const isRead = (other: string | undefined) => reads.some((read) => read.name === other);
     if (FAILURE_WORD.test(name) && !names.some((other) => FAILURE_WORD.test(other))) return 'warning';
     if (SUCCESS_WORD.test(name) && names.some((other) => SUCCESS_WORD.test(other) && isRead(other))) return 'warning';
-    const isSlip = meant !== undefined && !isRead(meant);
+    const isSlip = (meant !== undefined && !isRead(meant)) || isWasted(evidence, from, names);
     return severityOf(!isHedged(evidence, node, name, isSlip) && !isAside(evidence, node));
   }
   if (!isWritten || isOptional(node)) return undefined;
@@ -150,10 +153,16 @@ function severityFor(
     isThing(owner) && (owner.source === 'library' || !/^(object|function)$/.test(owner.kind));
   if (owners.some(isBuiltIn)) return severityOf(isNeeded(node));
 
-  // The script's own objects often lack a field on purpose. It is a sure mistake only where a tool's data is lost by it.
+  // The script's own objects often lack a field on purpose. That is a sure mistake only if it loses a tool's data.
   if (!isNeeded(node) && (isOption(evidence, from ?? node) || ts.isBindingElement(node))) return undefined;
   const isLost = isNeeded(node) || isCompared(node) || meant !== undefined || isInside;
   return severityOf(isLost && owners.some((owner) => involvesTools(owner)) && !isHedged(evidence, node, name, false));
+}
+
+/** Whether a variable is only ever asked for fields that it does not have. */
+function isWasted(evidence: Evidence, from: TS.Node | undefined, names: readonly string[]): boolean {
+  const isMiss = ({ parent }: TS.Node) => ts.isPropertyAccessExpression(parent) && !names.includes(parent.name.text);
+  return from !== undefined && ts.isIdentifier(from) && evidence.referencesTo(from).every(isMiss);
 }
 
 const isCompared = (node: TS.Node) => /^([<>]=?|[=!]==?)$/.test(operatorOf(wrapped(node).parent) ?? '');

@@ -106,23 +106,41 @@ function hasTwin(evidence: Evidence, node: TS.Node): boolean {
   return operandsOf(chain).some((other) => isTwin(other) && mayHold(other));
 }
 
+/** `[a.first, a.last].join('') || a.name` has a tool's value to stand in for all that it worked out. */
+function hasStandIn({ flow }: Evidence, node: TS.Node): boolean {
+  const standsIn = (outer: TS.Node) => {
+    if (ts.isStatement(outer) || ts.isFunctionLike(outer)) return 'quit';
+    if (!ts.isBinaryExpression(outer) || !isFallback(outer) || !contains(outer.left, node)) return false;
+    return (
+      flow.uses.alternatives.get(outer.right)?.some((value) => value.kind === 'string' && involvesTools(value)) ?? false
+    );
+  };
+  return ts.findAncestor(node, standsIn) !== undefined;
+}
+
+/** The variable that a read is put straight into. */
+export function variableOf(node: TS.Node): TS.Identifier | undefined {
+  const holder = ts.isBindingElement(node) ? node : chainOf(node).parent;
+  const isVariable = ts.isBindingElement(holder) || ts.isVariableDeclaration(holder);
+  return isVariable && ts.isIdentifier(holder.name) ? holder.name : undefined;
+}
+
 /**
- * Whether the script does as well without the value at `node`, a missing field called `name`.
- * `isSlip`: the name is close to a real one that the script never reads, so a guard alone does not excuse it.
+ * Whether the script does as well without the value at `node`, a missing field called `name`. `isSlip`: the script
+ * leaves unread a real field like it, or every real field, so a guard alone does not excuse it.
  */
 export function isHedged(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean): boolean {
-  const variable = ts.isBindingElement(node) ? node : chainOf(node).parent;
-  if ((ts.isBindingElement(variable) || ts.isVariableDeclaration(variable)) && ts.isIdentifier(variable.name)) {
-    if (variable === node && variable.initializer && SUCCESS_WORD.test(name)) return true;
-    const key = variable.name.text;
-    const reached = evidence.referencesTo(variable.name).filter((use) => evidence.flow.uses.variables.has(use));
-    return reached.every((use) => hedges(evidence, use, key, isSlip));
-  }
-  return hedges(evidence, node, name, isSlip);
+  const variable = variableOf(node);
+  if (!variable) return hedges(evidence, node, name, isSlip);
+  if (ts.isBindingElement(node) && node.initializer && SUCCESS_WORD.test(name)) return true;
+  const reached = evidence.referencesTo(variable).filter((use) => evidence.flow.uses.variables.has(use));
+  return reached.every((use) => hedges(evidence, use, variable.text, isSlip));
 }
 
 function hedges(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean): boolean {
-  if (ts.isTypeOfExpression(chainOf(node).parent) && !isSlip) return true;
+  const asked = chainOf(node).parent;
+  if (ts.isTypeOfExpression(asked) && !(isSlip && isEquality(asked.parent))) return true;
+  if (!isLookedInto(node) && hasStandIn(evidence, node)) return true;
   if (looksForFailure(chainOf(node), name) || hasTwin(evidence, chainOf(node))) return true;
   const isUsedIn = (guarded: TS.Node | undefined) =>
     guarded !== undefined &&
