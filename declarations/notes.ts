@@ -11,8 +11,9 @@ const MACHINE_FORMAT = /^(u?int\d*|float|double)$/;
 
 export function noteOf(rules: Rules, direction: Direction): string {
   const format = rules.format === undefined || MACHINE_FORMAT.test(rules.format) ? undefined : rules.format;
-  // A script has to meet the limits of an input, while those of an output are met for it.
-  const details = [format, ...(direction === 'input' ? limitsOf(rules, format) : [])].filter(Boolean).join(', ');
+  // A script has to meet the limits of an input. Of an output's it needs only a number's, which give the scale.
+  const limits = direction === 'input' ? limitsOf(rules, format) : boundsOf(rules);
+  const details = [format, ...limits].filter(Boolean).join(', ');
   const parts = [rules.description?.trim(), details && `(${details})`, rules.deprecated && '@deprecated'];
   return parts.filter(Boolean).join(' ');
 }
@@ -22,9 +23,7 @@ function limitsOf(rules: Rules, format: string | undefined): (string | false | u
   const fallback = rules.default === null ? undefined : JSON.stringify(rules.default);
   return [
     rules.type?.includes('integer') && !rules.type.includes('number') && !rules.enum && 'integer',
-    range(meant(rules.minimum), meant(rules.maximum), ''),
-    meant(rules.exclusiveMinimum) !== undefined && `>${rules.exclusiveMinimum}`,
-    meant(rules.exclusiveMaximum) !== undefined && `<${rules.exclusiveMaximum}`,
+    ...boundsOf(rules),
     multipleOf !== undefined && `multiple of ${multipleOf}`,
     size(rules.minLength, rules.maxLength, ' chars'),
     size(rules.minItems, rules.maxItems, ' items'),
@@ -32,6 +31,14 @@ function limitsOf(rules: Rules, format: string | undefined): (string | false | u
     rules.uniqueItems && 'unique',
     pattern !== undefined && !format && pattern.length <= MAX_DETAIL_LENGTH && `pattern ${pattern}`,
     fallback !== undefined && fallback.length <= MAX_DETAIL_LENGTH && `default ${fallback}`,
+  ];
+}
+
+function boundsOf({ minimum, maximum, exclusiveMinimum, exclusiveMaximum }: Rules): (string | false | undefined)[] {
+  return [
+    range(meant(minimum), meant(maximum), ''),
+    meant(exclusiveMinimum) !== undefined && `>${exclusiveMinimum}`,
+    meant(exclusiveMaximum) !== undefined && `<${exclusiveMaximum}`,
   ];
 }
 

@@ -2,8 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-
-const require = createRequire(import.meta.url);
+import locations from './keep-glovebox-in-serverExternalPackages.cjs';
 
 /** The line of isolated-vm that works on a version of Node. */
 export function engineFor(nodeVersion: string): { major: number; range: string } {
@@ -36,8 +35,7 @@ export function engineError(problem: string): InstallationError {
 export function findEngine(): Engine {
   let folder: string;
   try {
-    // The literal name is how a bundler's file tracing learns to ship the package and its binary.
-    folder = dirname(require.resolve('isolated-vm'));
+    folder = dirname(locations.engine());
   } catch {
     throw engineError('isolated-vm is not installed. npm skips it silently when it fails to compile.');
   }

@@ -5,8 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InstallationError } from '../../sandbox/engine.js';
-
-const require = createRequire(import.meta.url);
+import locations from '../../sandbox/keep-glovebox-in-serverExternalPackages.cjs';
 
 export interface Installation {
   entry: string;
@@ -26,12 +25,12 @@ function installationError(problem: string): InstallationError {
 
 export function findInstallation(): Installation {
   try {
-    const esbuild = require.resolve('esbuild');
+    const esbuild = locations.esbuild();
     const native = createRequire(esbuild).resolve(`@esbuild/${process.platform}-${process.arch}/package.json`);
     const installation = {
       entry: fileURLToPath(new URL('./compiler.bundle.mjs', import.meta.url)),
       library: fileURLToPath(new URL('./library.txt', import.meta.url)),
-      typescript: require.resolve('typescript'),
+      typescript: locations.typescript(),
       esbuild,
       esbuildBinary: join(dirname(native), process.platform === 'win32' ? 'esbuild.exe' : 'bin/esbuild'),
     };

@@ -5,7 +5,7 @@ import { type Answer, type AnswerOptions, Toolbox } from '../model/toolbox.js';
 import type { RunResult } from '../result.js';
 import type { Decisions } from '../run/approvals.js';
 import { type Output, outputOf } from './output.js';
-import { markedApprovals, type PausedAgent, pausedAgent, unmarkedDecisions } from './paused.js';
+import { type PausedAgent, pausedAgent } from './paused.js';
 import { type Body, type Emit, request } from './request.js';
 import { addUsage, turnOf } from './response.js';
 import { dialectOf, type FunctionCall, type OpenAIDialect, outputFor } from './tools.js';
@@ -117,10 +117,7 @@ export class Loop {
 
   async #resume(paused: PausedAgent, decisions: Decisions): Promise<Step> {
     const [call, ...behind] = paused.calls as [FunctionCall, ...FunctionCall[]];
-    const answer = await this.#toolbox.resume(paused.runId, {
-      decisions: unmarkedDecisions(paused.runId, decisions),
-      ...this.#runOptions(call),
-    });
+    const answer = await this.#toolbox.resume(paused.runId, { decisions, ...this.#runOptions(call) });
     const { run } = answer;
     if (answer.waiting && run?.status === 'error') {
       // A refusal tells nothing of the run's calls, so the output that listed them stays.
@@ -139,7 +136,7 @@ export class Loop {
     this.emit?.({ type: 'result', scriptId: call.call_id, run });
     if (run.status !== 'paused') return undefined;
     this.#passOver(behind, 'an earlier call is waiting for approval');
-    return this.#pause({ ...run, approvals: markedApprovals(run.runId, run.approvals) }, [call, ...behind]);
+    return this.#pause(run, [call, ...behind]);
   }
 
   #pause(

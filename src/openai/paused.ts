@@ -1,9 +1,7 @@
-import { createHash } from 'node:crypto';
 import type { ResponseInputItem } from 'openai/resources/responses/responses';
 import { isRecord } from '../../sandbox/json.js';
 import type { Session } from '../model/session.js';
 import type { Approval } from '../result.js';
-import type { Decisions } from '../run/approvals.js';
 import type { FunctionCall } from './tools.js';
 
 const VERSION = 1;
@@ -23,23 +21,6 @@ export interface PausedAgent {
 
 export const pausedAgent = (fields: Omit<PausedAgent, 'version'>): PausedAgent =>
   structuredClone({ version: VERSION, ...fields });
-
-/**
- * Every run counts its approvals from one, and a conversation has many runs. Without this mark, a decision that came
- * twice could approve a call of the next script, which nobody has seen.
- */
-const markOf = (runId: string) => `${createHash('sha256').update(runId).digest('hex').slice(0, 8)}-`;
-
-export function markedApprovals(runId: string, approvals: readonly Approval[]): Approval[] {
-  return approvals.map((approval) => ({ ...approval, id: markOf(runId) + approval.id }));
-}
-
-/** An id with another run's mark stays as it is, for the executor to refuse. */
-export function unmarkedDecisions(runId: string, decisions: Decisions): Decisions {
-  const mark = markOf(runId);
-  const unmarked = (id: string) => (id.startsWith(mark) ? id.slice(mark.length) : id);
-  return Object.fromEntries(Object.entries(decisions).map(([id, decision]) => [unmarked(id), decision]));
-}
 
 export function checkPaused(paused: unknown): void {
   const { version, runId, approvals, session, calls, history } = isRecord(paused) ? paused : {};

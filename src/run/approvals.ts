@@ -1,6 +1,8 @@
+import { createHash } from 'node:crypto';
 import { isRecord } from '../../sandbox/json.js';
 import { checkKeys, checkType } from '../options.js';
 import type { Approval, Decision } from '../result.js';
+import type { Account } from './data.js';
 import { RunFailure, refused } from './errors.js';
 import type { Call } from './ledger.js';
 
@@ -10,15 +12,18 @@ export function awaitsDecision({ record, asks }: Call): boolean {
   return record.outcome === 'pending' && asks > 0 && record.decision === undefined;
 }
 
-/** Each asking has its own id, so that a decision sent twice cannot approve an input that nobody saw. */
-function approvalId({ record }: Call, ask: number): string {
-  return ask === 1 ? record.id : `${record.id}.${ask}`;
+/** Each asking of each run has its own id, so that a decision sent twice cannot approve what nobody saw. */
+function approvalIds(runId: string, { record, asks }: Call): string[] {
+  if (asks === 0) return [];
+  const first = `${createHash('sha256').update(runId).digest('hex').slice(0, 8)}-${record.id}`;
+  return Array.from({ length: asks }, (_, again) => (again === 0 ? first : `${first}.${again + 1}`));
 }
 
-export function approvalsOf(calls: readonly Call[]): Approval[] {
+export function approvalsOf({ runId, calls }: Account): Approval[] {
   return calls.filter(awaitsDecision).map((call) => {
     const { id: callId, module, tool, input } = call.record;
-    return { id: approvalId(call, call.asks), callId, module, tool, input, ...(call.claims && { mayRepeat: true }) };
+    const id = approvalIds(runId, call).at(-1) ?? '';
+    return { id, callId, module, tool, input, ...(call.claims && { mayRepeat: true }) };
   });
 }
 
@@ -35,17 +40,18 @@ export function checkDecisions(decisions: unknown): void {
 }
 
 /** Records the decisions, and tells whether any was new. One that was asked for earlier is passed over. */
-export function decide(calls: readonly Call[], decisions: Decisions): boolean {
-  const everAsked = new Set(
-    calls.flatMap((call) => Array.from({ length: call.asks }, (_, i) => approvalId(call, i + 1))),
-  );
+export function decide(run: Account, decisions: Decisions): boolean {
+  const waiting = approvalsOf(run);
+  const everAsked = new Set(run.calls.flatMap((call) => approvalIds(run.runId, call)));
   const unknown = Object.keys(decisions).find((id) => !everAsked.has(id));
   if (unknown !== undefined) {
-    const waiting = approvalsOf(calls).map(({ id }) => id);
-    const message = `This run has no approval '${unknown}'. It waits for: ${waiting.join(', ') || 'none'}.`;
-    throw new RunFailure(refused('unknown_approval', message));
+    const ids = waiting.map(({ id }) => id).join(', ') || 'none';
+    throw new RunFailure(refused('unknown_approval', `This run has no approval '${unknown}'. It waits for: ${ids}.`));
   }
-  const decided = calls.filter((call) => awaitsDecision(call) && decisions[approvalId(call, call.asks)]);
-  for (const call of decided) call.record.decision = { ...(decisions[approvalId(call, call.asks)] as Decision) };
-  return decided.length > 0;
+  const decided = new Map(waiting.map(({ id, callId }) => [callId, decisions[id]]));
+  for (const { record } of run.calls) {
+    const decision = decided.get(record.id);
+    if (decision) record.decision = { ...decision };
+  }
+  return [...decided.values()].some(Boolean);
 }

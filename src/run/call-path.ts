@@ -10,6 +10,7 @@ import type { RunData } from './data.js';
 import { consult, denial, wrap } from './guards.js';
 import { type Host, noSuchModule } from './host.js';
 import { type Call, canonical, type Ledger } from './ledger.js';
+import { Pacer } from './pacer.js';
 
 /** What a call needs of the run that it is part of. */
 export interface Surroundings {
@@ -24,6 +25,7 @@ export interface Surroundings {
 
 export class CallPath {
   readonly #slots: Semaphore;
+  readonly #pacer = new Pacer();
 
   constructor(
     private readonly data: RunData,
@@ -43,7 +45,7 @@ export class CallPath {
       throw denial(invocation, `a person denied it. ${record.decision.reason ?? ''}`.trim());
     }
 
-    const { input, asShown } = await this.#validate(call, sent, invocation);
+    const { input, asShown } = await this.#pacer.run(() => this.#validate(call, sent, invocation));
     const earlier = this.ledger.claim(call);
     this.run.onValidated(call);
     if (earlier?.effect === 'done') return reuse(record, earlier);
@@ -73,6 +75,7 @@ export class CallPath {
 
   /** An approval holds for the input that was shown, which a changed schema or a generated default may not give again. */
   async #validate(call: Call, sent: Json | Error, invocation: Invocation) {
+    this.run.checkOpen();
     const { record, asks } = call;
     if (sent instanceof Error) throw invocation.invalidInput(sent.message);
     const isShown = (input: ValidInput) => asks === 0 || canonical(input.json) === canonical(record.input);

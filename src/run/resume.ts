@@ -23,7 +23,7 @@ export interface Resume {
 export function storedResult(record: RunRecord): RunResult {
   if (record.status === 'ended') return resultOf(record.account, record.outcome);
   const { data, expiresAt } = record;
-  return resultOf(data, { status: 'paused', expiresAt, approvals: approvalsOf(data.calls) });
+  return resultOf(data, { status: 'paused', expiresAt, approvals: approvalsOf(data) });
 }
 
 export async function resumeRun(resume: Resume): Promise<RunResult> {
@@ -37,7 +37,7 @@ export async function resumeRun(resume: Resume): Promise<RunResult> {
     const record = await loadResumed(slot);
     if (record.status === 'ended') return storedResult(record);
     checkTools(record.data, host.toolsets);
-    if (!decide(record.data.calls, decisions) && !record.midway) return storedResult(record);
+    if (!decide(record.data, decisions) && !record.midway) return storedResult(record);
     // A limit that is newer than the record has its default.
     return await goOn({ ...record.data, limits: { ...DEFAULT_LIMITS, ...record.data.limits } }, resume);
   } finally {

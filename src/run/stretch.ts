@@ -157,9 +157,9 @@ export class Stretch {
   /** When neither the script nor a tool is at work, only a person or a timer can move the run on. */
   #endIfStill(): void {
     if (!this.#playback.idle || this.#calls.busy) return;
-    const approvals = approvalsOf(this.data.calls);
-    const expiresAt = new Date(Date.now() + this.data.limits.pauseMs).toISOString();
-    if (approvals.length > 0) this.#end({ status: 'paused', approvals, expiresAt });
+    const approvals = approvalsOf(this.data);
+    const expiresAt = () => new Date(Date.now() + this.data.limits.pauseMs).toISOString();
+    if (approvals.length > 0) this.#end({ status: 'paused', approvals, expiresAt: expiresAt() });
     else if (this.#timers.pending === 0) this.#fail(NEVER_SETTLES);
   }
 

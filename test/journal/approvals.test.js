@@ -21,7 +21,7 @@ test('a run pauses at a write, frees its isolate, and goes on without repeating 
   const paused = await executorOf(module, options).run(code, { state: { kept: true }, onEvent });
   expect(paused).toMatchObject({
     status: 'paused',
-    approvals: [{ id: 'c2', callId: 'c2', module: 't', tool: 'send', input: { to: 'ada' } }],
+    approvals: [{ id: expect.any(String), callId: 'c2', module: 't', tool: 'send', input: { to: 'ada' } }],
     calls: [{ outcome: 'ok' }, { outcome: 'pending', effect: 'none' }],
   });
   expect(Date.parse(paused.expiresAt) - Date.now()).toBeCloseTo(24 * 3_600_000, -5);
@@ -139,27 +139,29 @@ describe('decisions', () => {
   test('may come one at a time, and a refusal is a catchable error with its reason', async () => {
     const { module, made } = office();
     const executor = executorOf(module);
-    const { runId } = await executor.run(TWO);
-    const half = await executor.resume(runId, { decisions: { c2: { approved: true } } });
-    expect(half.approvals).toMatchObject([{ id: 'c1' }]);
-    expect(await executor.resume(runId, { decisions: { c2: { approved: true } } })).toEqual(half);
+    const { runId, approvals } = await executor.run(TWO);
+    const [first, second] = approvals.map(({ id }) => id);
+    const half = await executor.resume(runId, { decisions: { [second]: { approved: true } } });
+    expect(half.approvals).toMatchObject([{ id: first }]);
+    expect(await executor.resume(runId, { decisions: { [second]: { approved: true } } })).toEqual(half);
     const done = await executor.resume(runId, {
-      decisions: { c1: { approved: false, by: 'grace', reason: 'Too soon.' } },
+      decisions: { [first]: { approved: false, by: 'grace', reason: 'Too soon.' } },
     });
     expect(valueIn(done)).toEqual([expect.stringContaining('a person denied it. Too soon.'), { sent: 2 }]);
     expect(done.calls[0]).toMatchObject({ effect: 'none', error: { reason: 'denied' }, decision: { by: 'grace' } });
     expect(made).toEqual([['send', 2]]);
   });
 
-  test('with an unknown id are refused whole', async () => {
+  test("with an unknown id, such as another run's, are refused whole", async () => {
     const { module, made } = office();
     const paused = await executorOf(module).run(TWO);
-    const decisions = { c1: { approved: true }, c9: { approved: true } };
+    const [ofAnotherRun] = (await executorOf(module).run(TWO)).approvals;
+    const decisions = { [paused.approvals[1].id]: { approved: true }, [ofAnotherRun.id]: { approved: true } };
     const { error } = await executorOf(module).resume(paused.runId, { decisions });
     expect(error).toMatchObject({
       kind: 'refused',
       code: 'unknown_approval',
-      message: expect.stringMatching(/'c9'.*c1, c2/),
+      message: expect.stringContaining(paused.approvals[0].id),
     });
     expect(made).toEqual([]);
     expect(await executorOf(module).inspect(paused.runId)).toEqual(paused);
@@ -203,7 +205,7 @@ describe('the approved call', () => {
       policy: () => 'allow',
     });
     const again = await changed.resume(paused.runId, approveAll(paused));
-    expect(again.approvals).toMatchObject([{ id: 'c1.2', callId: 'c1', input: { amount: 500 } }]);
+    expect(again.approvals).toMatchObject([{ callId: 'c1', input: { amount: 500 } }]);
     expect((await changed.resume(paused.runId, approveAll(paused))).status).toBe('paused');
     expect(paid).toEqual([]);
     valueIn(await changed.resume(paused.runId, approveAll(again)));

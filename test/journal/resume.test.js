@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { decodeRecord, encodeRecord } from '../../dist/src/store/record.js';
 import { ownPool } from '../support/processes.js';
 import { approveAll, gate, never, office, toolsOf, valueIn } from '../support/scripts.js';
-import { openStore } from '../support/stores.js';
+import { openStore, storeHolding } from '../support/stores.js';
 
 const CODE = 'await modules.t.read(1); await modules.t.send(2); return modules.t.read(3)';
 
@@ -216,9 +216,7 @@ describe('records of format 1', () => {
   const fixture = JSON.parse(readFileSync(new URL('fixtures/format-1.json', import.meta.url), 'utf8'));
 
   async function reopen() {
-    const store = createMemoryStore();
-    for (const [key, value] of Object.entries(fixture.records))
-      await store.compareAndSet(key, value, { version: 0, ttlMs: 60_000 });
+    const store = await storeHolding(fixture.records);
     const { module, made } = office();
     return { made, executor: createExecutor({ modules: [module], policy: askForWrites, store, scope: 'fixture' }) };
   }

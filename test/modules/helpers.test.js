@@ -142,7 +142,7 @@ test('a second copy of the package shares modules, errors, the pool and the stor
     import * as two from '${copy}/dist/src/index.js';
     const modules = [two.defineModule('m').registerFunction('f', {}, () => { throw two.ModuleError.notFound('It'); })];
     const paused = await two.createExecutor({ modules, policy: () => 'ask' }).run('await modules.m.f()');
-    const { calls } = await one.createExecutor({ modules }).resume(paused.runId, { decisions: { c1: { approved: true } } });
+    const { calls } = await one.createExecutor({ modules }).resume(paused.runId, { decisions: { [paused.approvals[0].id]: { approved: true } } });
     const pools = Object.getOwnPropertySymbols(globalThis).filter((key) => key.description.startsWith('glovebox.pool'));
     console.log(JSON.stringify([one.ModuleError === two.ModuleError, calls[0].error.code, pools.length]));`);
   expect(await host.line()).toEqual([false, 3004, 1]);

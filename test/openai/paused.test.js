@@ -3,6 +3,7 @@ import { askForWrites } from 'glovebox';
 import { runAgent } from 'glovebox/openai';
 import { describe, expect, it } from 'vitest';
 import { office, send } from '../model/office.js';
+import { storeHolding } from '../support/stores.js';
 import { model, outputsIn, say, script, think } from './server.js';
 
 const approve = ({ approvals }, approved = true) => Object.fromEntries(approvals.map(({ id }) => [id, { approved }]));
@@ -108,13 +109,12 @@ describe('a paused agent', () => {
   });
 
   it('of format 1 can still be continued', async () => {
-    const paused = JSON.parse(readFileSync(new URL('fixtures/paused-agent-1.json', import.meta.url), 'utf8'));
-    const { executor, sent } = office({ policy: askForWrites });
-    // The run's own record has a fixture of its own, so here the same script is paused afresh, and stands in for it.
-    const { runId } = await executor.run(JSON.parse(paused.calls[0].arguments).code, { state: paused.session.state });
-    const standIn = { ...executor, resume: (_runId, options) => executor.resume(runId, options) };
+    const { paused, records } = JSON.parse(
+      readFileSync(new URL('fixtures/paused-agent-1.json', import.meta.url), 'utf8'),
+    );
+    const { executor, sent } = office({ policy: askForWrites, store: await storeHolding(records) });
     const { options } = await model([[say('Done.')]]);
-    const result = await runAgent({ ...options, executor: standIn, paused, decisions: approve(paused) });
+    const result = await runAgent({ ...options, executor, paused, decisions: approve(paused) });
     expect([result.status, sent, outputsIn(result.history).at(-1)]).toEqual(['completed', ['ann'], 'Result: 1']);
   });
 

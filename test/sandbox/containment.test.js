@@ -1,11 +1,15 @@
 // Whatever a script does, it ends with the right error, the host stays responsive, and the next run works.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { createPool } from 'glovebox';
+import { createPool, defineModule } from 'glovebox';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { evaluate, never, run, toolsOf } from '../support/scripts.js';
 
 const pool = createPool({ workers: 1 });
-const modules = [toolsOf({ echo: (input) => input, hang: never })];
+const backtracking = { type: 'string', pattern: '^(?=a)(a+)+$' };
+const modules = [
+  toolsOf({ echo: (input) => input, hang: never }),
+  defineModule('strict').registerFunction('take', { inputSchema: backtracking }, () => {}),
+];
 beforeAll(() => pool.warm());
 afterAll(() => pool.close());
 
@@ -40,6 +44,11 @@ test.each([
     'cpuMs',
   ],
   ['a getter that loops, in a stray rejection', `Promise.reject({ get message() ${LOOP} })`, 'cpuMs'],
+  [
+    'a flood of inputs that are slow to validate',
+    "await Promise.allSettled(Array.from({ length: 2000 }, () => modules.strict.take('a'.repeat(40) + '!')))",
+    'timeoutMs',
+  ],
   ['a tool that never answers', 'await modules.t.hang()', 'timeoutMs'],
   ['a built-in that cannot be interrupted', 'new Array(2e8).fill(0)', 'timeoutMs'],
 ])('%s is a timeout, within a second of its limit', async (_, code, limit) => {

@@ -54,3 +54,11 @@ export function openStore() {
   };
   return store;
 }
+
+/** A store as an earlier release left it. */
+export async function storeHolding(records) {
+  const store = createMemoryStore();
+  for (const [key, value] of Object.entries(records))
+    await store.compareAndSet(key, value, { version: 0, ttlMs: 60_000 });
+  return store;
+}

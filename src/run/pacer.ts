@@ -1,0 +1,24 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+const SLICE_MS = 10;
+
+/** Spreads a run's work over turns of the event loop. A script can ask for thousands of slow validations at once. */
+export class Pacer {
+  #spentMs = 0;
+  #rest: Promise<void> | undefined;
+
+  /** Counts the time that `work` takes before its first await. */
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    while (this.#rest) await this.#rest;
+    const began = performance.now();
+    const result = work();
+    this.#spentMs += performance.now() - began;
+    if (this.#spentMs > SLICE_MS) {
+      this.#spentMs = 0;
+      this.#rest = nextTurn().then(() => {
+        this.#rest = undefined;
+      });
+    }
+    return result;
+  }
+}
