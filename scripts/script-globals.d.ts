@@ -36,3 +36,8 @@ interface Date {
   setYear(year: number): number;
   toGMTString(): string;
 }
+
+interface SymbolConstructor {
+  readonly dispose: symbol;
+  readonly asyncDispose: symbol;
+}
