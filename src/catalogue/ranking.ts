@@ -1,8 +1,9 @@
 // Which tools a query is about.
-import { createRequire } from 'node:module';
+
 import type MiniSearch from 'minisearch';
 import { wordsOf } from '../../declarations/names.js';
 import { isRecord } from '../../sandbox/json.js';
+import deferred from '../deferred-libraries.cjs';
 import type { Tool, Toolset } from '../modules/toolset.js';
 import { cached } from './cached.js';
 
@@ -10,8 +11,6 @@ export interface Match {
   readonly module: string;
   readonly tool: string;
 }
-
-const require = createRequire(import.meta.url);
 
 const BOOSTS = { name: 3, module: 2, summary: 2, description: 1, inputs: 0.5 };
 
@@ -36,7 +35,7 @@ export function rank(query: string, toolsets: readonly Toolset[]): Match[] {
 }
 
 function buildIndex(toolsets: readonly Toolset[]) {
-  const Index: typeof MiniSearch = require('minisearch');
+  const Index: typeof MiniSearch = deferred.minisearch();
   const index = new Index({ fields: Object.keys(BOOSTS), tokenize: wordsOf, processTerm });
   const entries: Match[] = [];
   for (const toolset of toolsets) {

@@ -1,5 +1,5 @@
 // Ajv, given only the normal form: it never sees a keyword that was not checked, nor an $id or $async.
-import { createRequire } from 'node:module';
+
 import type { Ajv2020, KeywordDefinition, ValidateFunction } from 'ajv/dist/2020.js';
 import { mapValues } from '../../../declarations/keywords.js';
 import {
@@ -9,10 +9,9 @@ import {
   type Rules,
   withDescendants,
 } from '../../../declarations/normal-form.js';
+import deferred from '../../deferred-libraries.cjs';
 import { allDistinct, isMultiple, memberTest } from './equality.js';
 import type { Pattern } from './patterns.js';
-
-const require = createRequire(import.meta.url);
 
 /** References are copied into place for `unevaluatedProperties`, and copies of copies multiply. */
 const MAX_INLINED = 1000;
@@ -23,7 +22,7 @@ export interface Hooks {
 }
 
 export function createCompiler(allErrors: boolean, { follow, pattern }: Hooks): (node: Node) => ValidateFunction {
-  const { Ajv2020: Ajv }: { Ajv2020: typeof Ajv2020 } = require('ajv/dist/2020.js');
+  const { Ajv2020: Ajv }: { Ajv2020: typeof Ajv2020 } = deferred.ajv();
   const ajv = new Ajv({
     allErrors,
     verbose: true,

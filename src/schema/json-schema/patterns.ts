@@ -1,8 +1,7 @@
 // A schema's regular expressions. RE2 never backtracks, so it gets all that it can express; V8 gets the rest.
-import { createRequire } from 'node:module';
-import { SchemaError } from '../../../declarations/references.js';
 
-const require = createRequire(import.meta.url);
+import { SchemaError } from '../../../declarations/references.js';
+import deferred from '../../deferred-libraries.cjs';
 
 interface Matcher {
   test(text: string): boolean;
@@ -84,7 +83,7 @@ function linear(source: string): Matcher | undefined {
     if (token.startsWith('[')) return token.replace(/\\./gs, (escaped) => IN_CLASS.get(escaped) ?? escaped);
     return token === '.' && dotMatchesAll ? token : (OUTSIDE_CLASS.get(token) ?? token);
   });
-  const { RE2JS }: typeof import('re2js') = require('re2js');
+  const { RE2JS }: typeof import('re2js') = deferred.re2js();
   return attempt(() => RE2JS.compile(RE2JS.translateRegExp(translated)));
 }
 

@@ -1,0 +1,7 @@
+// Libraries that are slow to load and often not needed. In CommonJS they can load at first use without an await,
+// and file tracers find the same build of each that Node does.
+export = {
+  ajv: () => require('ajv/dist/2020.js'),
+  minisearch: () => require('minisearch'),
+  re2js: () => require('re2js'),
+};
