@@ -16,8 +16,11 @@ export interface Script {
 }
 
 export async function readScript(file: string): Promise<Script> {
-  if (file !== '-') return { name: file, code: await readText(file) };
-  return { name: '<stdin>', code: decode(await buffer(process.stdin), '<stdin>') };
+  const name = file === '-' ? '<stdin>' : file;
+  const code = file === '-' ? decode(await buffer(process.stdin), name) : await readText(file);
+  // More likely the step before failed than that nothing was meant to run.
+  if (code.trim() === '') throw new Failure(`${name}: the script is empty.`);
+  return { name, code };
 }
 
 const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };

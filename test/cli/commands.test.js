@@ -24,6 +24,7 @@ describe('the command line', () => {
     [[], 'Usage:'],
     [['rnu'], 'Did you mean run?'],
     [['types'], 'needs --config'],
+    [['run', '-'], '<stdin>: the script is empty'],
     [['run', 'none.ts'], 'none.ts: no such file or directory'],
     [['run', '-', '--timeout-ms', '5s'], 'whole number'],
     [['run', '-', '--memory-mb', '1'], 'from 8 to'],

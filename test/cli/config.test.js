@@ -31,7 +31,7 @@ describe('a JSON config', () => {
   it.each([
     { servers: { a: { type: 'stdio', command: 'x' } }, inputs: [] },
     { mcp: { servers: { a: { command: 'x' } } } },
-    { 'mcp.servers': { a: { command: 'x', env: null, url: '' } } },
+    { 'mcp.servers': { a: { command: ' x ', env: null, url: '' } } },
   ])("is read in VS Code's form %j", async (content) => {
     expect((await read(content)).a.command).toBe('x');
   });
@@ -81,7 +81,9 @@ describe('a JSON config', () => {
   it.each([
     ['', 'mcp.json: it is empty'],
     ['{\n  "mcpServers": {}\n  "b": 1 }', 'mcp.json:3:3: not valid JSON (comma expected)'],
-    ['{ "a": "C:\\Users" }', 'each backslash of a path is written twice'],
+    ['{ "a": "C:\\Users" }', 'each backslash of a path twice'],
+    ['```json\n{}\n```', 'Remove the Markdown fence'],
+    ['{\u00a0"mcpServers": {} }', 'mcp.json:1:2: not valid JSON (invalid symbol). There is an invisible character'],
     ['{ “mcpServers”: {} }', 'straight double quotes'],
     [Buffer.from('{ "é": 1 }', 'latin1'), 'mcp.json: it is not UTF-8'],
     [Buffer.from('{}', 'utf16le'), 'mcp.json: it is not UTF-8'],

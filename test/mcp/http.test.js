@@ -26,12 +26,13 @@ async function current({ onHang, port, factory = () => sdk2.createServer(onHang)
 }
 
 /** A server of SDK 1.x, with sessions. */
-async function older({ onHang } = {}) {
+async function older({ onHang, probeStatus } = {}) {
   const sessions = new Map();
   const gate = { status: undefined, streams: 0 };
   const server = await listen(async (request, response) => {
     const id = request.headers['mcp-session-id'];
     if (gate.status || (id && !sessions.has(id))) return response.writeHead(gate.status ?? 404).end();
+    if (probeStatus && request.headers['mcp-method']) return response.writeHead(probeStatus).end();
     if (request.method === 'GET') gate.streams++;
     if (id) return sessions.get(id).handleRequest(request, response);
     const transport = new StreamableHTTPServerTransport({
@@ -148,6 +149,11 @@ describe('HTTP on the older protocol', () => {
     const server = await older({ onHang });
     await expect(callTool(await connect({ url: server.url }), 'hang')).rejects.toMatchObject({ effect: 'unknown' });
     expect(onHang).toHaveBeenCalledOnce();
+  });
+
+  it('reaches a server that answers the probe with a 500', async () => {
+    const { url } = await older({ probeStatus: 500 });
+    expect(await callTool(await connect({ url }), 'add', { a: 1 })).toEqual({ sum: 2 });
   });
 
   it('falls back to SSE', async () => {

@@ -101,7 +101,7 @@ class EntryReader {
     }
     const ancestors = [process.env[ANCESTORS] ?? [], identityOf(this.place.file)].flat().join('\n');
     return {
-      command: expandHome(this.#text(command, 'command')),
+      command: expandHome(this.#text(command, 'command').trim()),
       args: this.list('args'),
       env: {
         ...(envFile !== undefined && (await this.#envFile(envFile))),

@@ -67,7 +67,10 @@ async function dialHttp(source: HttpSource, signal: AbortSignal): Promise<Line> 
   try {
     return await handshake(new HttpTransport(source), probing(NEVER_MS), signal);
   } catch (error) {
-    if (![400, 404, 405].includes(statusOf(error) ?? 0)) throw error;
+    const status = statusOf(error) ?? 0;
+    // Some older servers answer the probe, as any method that they do not know, with a 500.
+    if (status === 500) return handshake(new HttpTransport(source), { mode: 'legacy' }, signal);
+    if (![400, 404, 405].includes(status)) throw error;
     // This is how a server on the oldest transport, HTTP with SSE, refuses the newer one.
     const transport = new SSEClientTransport(new URL(source.url), { requestInit: { headers: source.headers } });
     return handshake(transport, { mode: 'legacy' }, signal).catch(() => Promise.reject(error));
