@@ -45,7 +45,7 @@ export class Connection {
     } catch (error) {
       throw unsent(this.name, error);
     }
-    if (this.#stale || session.deaf) void this.#refresh();
+    if (this.#stale || this.refreshProblem || session.deaf) void this.#refresh();
     try {
       return await session.call(call);
     } catch (error) {
@@ -99,17 +99,13 @@ export class Connection {
     this.#stale = true;
     if (this.#refreshing) return;
     this.#refreshing = true;
-    try {
-      while (this.#stale && this.#session?.usable) {
-        await this.#list(this.#session);
-        await sleep(REFRESH_GAP_MS, undefined, { ref: false });
-      }
-    } catch (error) {
-      this.#stale = true;
-      if (!this.#closed) this.refreshProblem = describe(error);
-    } finally {
-      this.#refreshing = false;
+    while (this.#stale && this.#session?.usable) {
+      await this.#list(this.#session).catch((error) => {
+        if (!this.#closed) this.refreshProblem = describe(error);
+      });
+      await sleep(REFRESH_GAP_MS, undefined, { ref: false });
     }
+    this.#refreshing = false;
   }
 
   async #inTime<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
