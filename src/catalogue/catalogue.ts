@@ -60,7 +60,8 @@ interface Branch {
 const catalogues: Branch = { next: new WeakMap() };
 const drafts = new WeakMap<Toolset, ModuleDraft>();
 
-export function catalogueOf(toolsets: readonly Toolset[]): Catalogue {
+export function catalogueOf(given: readonly Toolset[]): Catalogue {
+  const toolsets = given.map((toolset) => toolset.blueprint ?? toolset);
   let branch = catalogues;
   for (const toolset of toolsets) branch = cached(branch.next, toolset, () => ({ next: new WeakMap() }));
   branch.catalogue ??= new Catalogue(toolsets);

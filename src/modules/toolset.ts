@@ -47,6 +47,8 @@ export interface Toolset {
   readonly tools: ReadonlyMap<string, Tool>;
   /** The reason for each tool that was left out. */
   readonly disabled: ReadonlyMap<string, string>;
+  /** A toolset with the same names, descriptions and schemas that many users share, and so a better key for a cache. */
+  readonly blueprint?: Toolset;
 }
 
 export const TOOLSET: unique symbol = Symbol.for('glovebox.toolset');

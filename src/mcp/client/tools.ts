@@ -24,7 +24,7 @@ export function toolsetOf(
     const tool = blueprint.tools.get(definition.name);
     if (tool) tools.set(tool.name, bind(tool, definition, settings, connection));
   }
-  return { ...blueprint, tools };
+  return { ...blueprint, tools, blueprint };
 }
 
 /** A misspelt name in `exclude` would leave the tool within reach, unnoticed. */
