@@ -146,6 +146,10 @@ function base64(bytes: Uint8Array): string {
   return btoa(binary);
 }
 
+export function copyJson<T extends Json | undefined>(value: T): T {
+  return typeof value === 'object' && value !== null ? JSON.parse(JSON.stringify(value)) : value;
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -163,7 +163,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     async resume(runId, options) {
       checkKeys('The options of resume', options, ['decisions', 'signal', 'onEvent']);
       checkDecisions(options.decisions);
-      const resume = { decisions: options.decisions, pool, slot: slotOf(runId) };
+      const resume = { runId, decisions: options.decisions, pool, slot: slotOf(runId) };
       return stretch('resume', runId, options, (host) => resumeRun({ ...resume, host }));
     },
 

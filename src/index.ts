@@ -12,4 +12,4 @@ export { type AroundCall, askForWrites, type Policy, type ToolCall, type Verdict
 export { createPool, type Pool, type PoolOptions, type PoolStats } from './pool/pool.js';
 export type * from './result.js';
 export { createMemoryStore, type MemoryStoreOptions } from './store/memory.js';
-export type { Store } from './store/store.js';
+export type { SetOptions, Store } from './store/store.js';

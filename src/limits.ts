@@ -14,7 +14,7 @@ export interface Limits {
   graceMs: number;
   /** How long a paused run is kept. */
   pauseMs: number;
-  /** How long a failed run can be retried. */
+  /** How long a run that has ended is kept, for a retry or a repeated resume. */
   retryMs: number;
   maxCalls: number;
   /** Calls past this wait. */

@@ -129,7 +129,8 @@ export interface Timings {
 
 export type RunOutcome =
   | { status: 'ok'; value: Json | undefined; state: Json }
-  | { status: 'error'; error: RunError }
+  /** `resumable` is set when a resume failed without ending the run. */
+  | { status: 'error'; error: RunError; resumable?: true }
   | { status: 'paused'; expiresAt: string; approvals: Approval[] };
 
 export type RunResult = RunOutcome & {

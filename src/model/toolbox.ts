@@ -82,7 +82,8 @@ export class Toolbox {
   resume(runId: string, options: ResumeOptions): Promise<Answer> {
     return this.#inTurn(async () => {
       const run = await this.executor.resume(runId, options);
-      if (!(await this.#leftPaused(run))) return this.#record(run);
+      // A refusal, such as of a run that has expired, tells nothing of what the script did.
+      if (run.status !== 'error' || !(run.resumable || run.error.kind === 'refused')) return this.#record(run);
       return { reply: formatResult(run, this.#maxChars), run, waiting: true };
     });
   }
@@ -106,13 +107,6 @@ export class Toolbox {
   #record(run: RunResult): Answer {
     this.session = afterRun(this.session, run);
     return { reply: formatResult(run, this.#maxChars), run, waiting: run.status === 'paused' };
-  }
-
-  async #leftPaused(run: RunResult): Promise<boolean> {
-    if (run.status !== 'error' || run.warnings.some(({ code }) => code === 'not_stored')) return false;
-    if (run.error.kind === 'refused' || run.error.kind === 'unavailable') return true;
-    // An abort or a crash ends the run only if it came after the replay.
-    return (await this.executor.inspect(run.runId))?.status === 'paused';
   }
 }
 

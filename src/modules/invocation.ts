@@ -10,7 +10,7 @@ import { ErrorCode, ModuleError } from './module-error.js';
 import { type ToolAddress, ToolError } from './tool-error.js';
 import { ErrorResult } from './tool-result.js';
 import type { Answer, Media, Tool, Toolset } from './toolset.js';
-import { fitEnvelope, jsonOrElse, readResult } from './values.js';
+import { faithfulJson, fitEnvelope, jsonOrElse, readResult } from './values.js';
 
 export interface ValidInput {
   /** For the handler. */
@@ -60,7 +60,7 @@ export class Invocation {
       output?.prepare();
       if (!schema) return { value: {}, json: {} };
       const validation = await schema.validate(input);
-      if (!validation.issues) return { value: validation.value, json: jsonOrElse(validation.value, input) };
+      if (!validation.issues) return { value: validation.value, json: faithfulJson(validation.value, input) };
       throw this.invalidInput(describeIssues('input', validation.issues));
     } catch (error) {
       if (error instanceof ToolError) throw error;
@@ -124,7 +124,8 @@ export class Invocation {
       const metadata = jsonOrElse(thrown.metadata, undefined);
       return this.#masked({ reason: 'tool_error', message, code, metadata }, effect ?? effectOfRefusal(code), thrown);
     }
-    if (thrown instanceof ErrorResult) return this.error('tool_error', thrown.message, effect ?? 'none');
+    if (thrown instanceof ErrorResult)
+      return this.error('tool_error', thrown.message, effect ?? thrown.effect, thrown.cause);
     const message = `${this.#label} failed with an unexpected error, whose details went to the host.`;
     return this.error('exception', message, effect ?? 'unknown', thrown);
   }

@@ -10,9 +10,18 @@ export interface ToolResult<Structured = unknown> {
   _meta?: unknown;
 }
 
-/** An `isError` result that is not a `ModuleError`'s JSON. */
+/** A failure in an MCP tool's or server's own words, with no `ModuleError` code. */
 export class ErrorResult extends Error {
   override readonly name = 'ErrorResult';
+
+  constructor(
+    message: string,
+    readonly effect: 'none' | 'unknown' = 'none',
+    cause?: unknown,
+  ) {
+    super(message, { cause });
+  }
+
   // A module and its executor may come from two copies of the package.
   static override [Symbol.hasInstance](value: unknown): boolean {
     return isRecord(value) && ERROR_RESULT in value;

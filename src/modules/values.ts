@@ -20,6 +20,20 @@ export async function readResult(
   return asJson.issues ? { json, issues: asJson.issues } : { json: toJson(asJson.value, 'result') };
 }
 
+/** A parsed input's JSON, or the input as sent if that JSON might leave out what tells two inputs apart. */
+export function faithfulJson(parsed: unknown, sent: Json): Json {
+  const json = jsonOrElse(parsed, undefined);
+  return json !== undefined && !hidesData(parsed) ? json : sent;
+}
+
+const TRANSPARENT = [null, Object.prototype, Array.prototype, Date.prototype, Set.prototype, Map.prototype];
+
+function hidesData(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (!TRANSPARENT.includes(Object.getPrototypeOf(value))) return true;
+  return (value instanceof Set || value instanceof Map ? [...value] : Object.values(value)).some(hidesData);
+}
+
 /** A transform or a tool's metadata may hold what JSON cannot. */
 export function jsonOrElse<T>(value: unknown, fallback: T): Json | T {
   try {

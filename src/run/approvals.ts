@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { isRecord } from '../../sandbox/json.js';
 import { checkKeys, checkType } from '../options.js';
-import type { Approval, Decision } from '../result.js';
+import type { Approval, Decision, RunError } from '../result.js';
 import type { Account } from './data.js';
-import { RunFailure, refused } from './errors.js';
+import { refused } from './errors.js';
 import type { Call } from './ledger.js';
 
 export type Decisions = Readonly<Record<string, Decision>>;
@@ -39,16 +39,21 @@ export function checkDecisions(decisions: unknown): void {
   }
 }
 
-/** Records the decisions, and tells whether any was new. One that was asked for earlier is passed over. */
-export function decide(run: Account, decisions: Decisions): boolean {
-  const waiting = approvalsOf(run);
+/** An id that was asked for earlier, and is settled, is known. */
+export function unknownApproval(run: Account, decisions: Decisions): RunError | undefined {
   const everAsked = new Set(run.calls.flatMap((call) => approvalIds(run.runId, call)));
   const unknown = Object.keys(decisions).find((id) => !everAsked.has(id));
-  if (unknown !== undefined) {
-    const ids = waiting.map(({ id }) => id).join(', ') || 'none';
-    throw new RunFailure(refused('unknown_approval', `This run has no approval '${unknown}'. It waits for: ${ids}.`));
-  }
-  const decided = new Map(waiting.map(({ id, callId }) => [callId, decisions[id]]));
+  if (unknown === undefined) return undefined;
+  const waiting = approvalsOf(run).map(({ id }) => id);
+  return refused(
+    'unknown_approval',
+    `This run has no approval '${unknown}'. It waits for: ${waiting.join(', ') || 'none'}.`,
+  );
+}
+
+/** Records the decisions on waiting calls, and tells whether there were any. */
+export function decide(run: Account, decisions: Decisions): boolean {
+  const decided = new Map(approvalsOf(run).map(({ id, callId }) => [callId, decisions[id]]));
   for (const { record } of run.calls) {
     const decision = decided.get(record.id);
     if (decision) record.decision = { ...decision };

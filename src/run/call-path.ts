@@ -1,5 +1,5 @@
 // The way of one call, from the script's JSON to the tool and back. `perform` is the whole of it.
-import type { Json } from '../../sandbox/json.js';
+import { copyJson, type Json } from '../../sandbox/json.js';
 import { toolLabel } from '../modules/assemble.js';
 import { type Completion, Invocation, type ValidInput } from '../modules/invocation.js';
 import { ToolError } from '../modules/tool-error.js';
@@ -9,8 +9,9 @@ import { Semaphore } from '../semaphore.js';
 import type { RunData } from './data.js';
 import { consult, denial, wrap } from './guards.js';
 import { type Host, noSuchModule } from './host.js';
-import { type Call, canonical, type Ledger } from './ledger.js';
+import { type Call, goesOnce, type Ledger } from './ledger.js';
 import { Pacer } from './pacer.js';
+import { parseAsShown } from './shown-input.js';
 
 /** What a call needs of the run that it is part of. */
 export interface Surroundings {
@@ -42,7 +43,7 @@ export class CallPath {
     const { policy, aroundCall } = this.host;
     const invocation = this.#find(record);
     if (record.decision?.approved === false) {
-      throw denial(invocation, `a person denied it. ${record.decision.reason ?? ''}`.trim());
+      throw denial(invocation, `it was not approved. ${record.decision.reason ?? ''}`.trim());
     }
 
     const { input, asShown } = await this.#pacer.run(() => this.#validate(call, sent, invocation));
@@ -59,8 +60,9 @@ export class CallPath {
     const acquired = this.#slots.tryAcquire() || (await this.#slots.acquire(this.run.signal));
     try {
       this.run.checkOpen();
-      const send = () => this.#send(record, invocation, input);
-      return await (aroundCall ? wrap(aroundCall, view, invocation, send) : send());
+      const send = (signal: AbortSignal) => this.#send(record, invocation, input, signal);
+      const { signal } = this.run;
+      return await (aroundCall ? wrap(aroundCall, { view, record, invocation, signal }, send) : send(signal));
     } finally {
       if (acquired) this.#slots.release();
     }
@@ -73,18 +75,12 @@ export class CallPath {
     throw new ToolError(record, { reason: 'unknown_tool', message: noSuchModule(record.module, toolsets) }, 'none');
   }
 
-  /** An approval holds for the input that was shown, which a changed schema or a generated default may not give again. */
   async #validate(call: Call, sent: Json | Error, invocation: Invocation) {
-    this.run.checkOpen();
     const { record, asks } = call;
+    this.run.checkOpen();
     if (sent instanceof Error) throw invocation.invalidInput(sent.message);
-    const isShown = (input: ValidInput) => asks === 0 || canonical(input.json) === canonical(record.input);
-    let input = await invocation.parse(sent);
-    if (!isShown(input)) {
-      const again = await invocation.parse(structuredClone(record.input)).catch(() => input);
-      if (isShown(again)) input = again;
-    }
-    const asShown = isShown(input);
+    const { input, asShown } =
+      asks > 0 ? await parseAsShown(call, sent, invocation) : { input: await invocation.parse(sent), asShown: true };
     this.run.checkOpen();
     record.input = input.json;
     if (!asShown) {
@@ -95,14 +91,15 @@ export class CallPath {
     return { input, asShown };
   }
 
-  async #send(record: CallRecord, invocation: Invocation, input: ValidInput): Promise<Completion> {
+  async #send(record: CallRecord, invocation: Invocation, input: ValidInput, signal: AbortSignal): Promise<Completion> {
     const { locals, context, emit } = this.host;
     this.run.checkOpen();
     record.effect = 'unknown';
-    const recorded = record.write ? this.run.writeAhead() : undefined;
+    const recorded = goesOnce(record) ? this.run.writeAhead() : undefined;
     if (recorded) {
       try {
         await recorded;
+        signal.throwIfAborted();
         this.run.checkOpen();
       } catch (error) {
         record.effect = 'none';
@@ -110,7 +107,7 @@ export class CallPath {
       }
     }
     return invocation.invoke(input, {
-      signal: this.run.signal,
+      signal,
       idempotencyKey: record.idempotencyKey,
       context,
       locals,
@@ -129,7 +126,7 @@ export class CallPath {
       id,
       module,
       tool: tool.name,
-      input,
+      input: copyJson(input),
       annotations: tool.annotations,
       trusted: tool.trusted,
       idempotencyKey,

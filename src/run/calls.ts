@@ -10,7 +10,7 @@ import { CallPath } from './call-path.js';
 import { type RunData, roundMs, warn } from './data.js';
 import type { Host } from './host.js';
 import type { Request } from './journal.js';
-import { type Call, fingerprintOf, Ledger } from './ledger.js';
+import { type Call, fingerprintOf, goesOnce, Ledger } from './ledger.js';
 import { traceCall } from './telemetry.js';
 
 export interface CallsListener {
@@ -92,7 +92,7 @@ export class Calls {
       const { record } = call;
       const request = this.data.journal.requests[index];
       if (record.outcome !== 'pending' || awaitsDecision(call) || !request) continue;
-      if (record.write && record.effect === 'unknown') {
+      if (mayBeSent(record)) {
         this.#fail(call, interruption(record, 'its host stopped'));
       } else {
         record.effect = 'none';
@@ -101,22 +101,26 @@ export class Calls {
     }
   }
 
-  /** No call starts after this, and no reply goes back. */
+  /** No call starts after this. */
   refuseMore(): void {
     this.#open = false;
   }
 
-  /** Writes in flight get `graceMs` to finish. Every call that is open after that is cut off. */
-  async cutOff(graceMs: number): Promise<void> {
-    const writes = [...this.#working].filter(([{ record }]) => record.write && record.effect === 'unknown');
-    if (writes.length > 0 && graceMs > 0) {
-      let timer: NodeJS.Timeout | undefined;
-      const grace = new Promise((resolve) => (timer = setTimeout(resolve, graceMs)));
-      await Promise.race([Promise.all(writes.map(([, done]) => done)), grace]);
-      clearTimeout(timer);
+  /** Waits for the writes in flight, for at most `graceMs`. */
+  async drain(graceMs: number): Promise<void> {
+    const writes = [...this.#working].filter(([{ record }]) => mayBeSent(record));
+    if (writes.length === 0) return;
+    let timer: NodeJS.Timeout | undefined;
+    const grace = new Promise((resolve) => (timer = setTimeout(resolve, graceMs)));
+    await Promise.race([Promise.all(writes.map(([, done]) => done)), grace]);
+    clearTimeout(timer);
+  }
+
+  /** Fails every call that is still open. */
+  cutOff(): void {
+    for (const call of this.data.calls) {
+      if (call.record.outcome === 'pending') this.#recordFailure(call, interruption(call.record, 'the run ended'));
     }
-    for (const call of this.data.calls) this.#fail(call, undefined);
-    this.release();
   }
 
   /** Aborts the tools' signals. */
@@ -133,7 +137,9 @@ export class Calls {
         else this.#succeed(call, completion);
       } catch (error) {
         this.#working.delete(call);
-        this.#fail(call, error instanceof ToolError ? error : undefined);
+        // Anything else stopped it because the run is ending. It stays open, as the run may yet be resumed.
+        if (error instanceof ToolError) this.#fail(call, error);
+        else if (this.#open) this.#fail(call, interruption(call.record, 'Glovebox failed', error));
       }
     });
     this.#working.set(call, done);
@@ -161,46 +167,58 @@ export class Calls {
     if (warning) warn(this.data, { code: 'invalid_output', message: warning });
     for (const block of media) this.data.attachments.push({ ...block, callId: record.id });
     this.#settle(call, { outcome: 'ok', effect, ...(output !== undefined && { output }) });
-    if (this.#open) this.listener.onReply('resolve', callNumber(record), text, bytes);
+    this.listener.onReply('resolve', callNumber(record), text, bytes);
   }
 
-  /** With no error of its own, the call was cut off by the run's end. */
-  #fail(call: Call, given: ToolError | undefined): void {
+  #fail(call: Call, failure: ToolError): void {
     const { record } = call;
     if (record.outcome !== 'pending') return;
-    const failure = given ?? interruption(record, 'the run ended');
-    const { module, tool, effect, cause } = failure;
+    this.#recordFailure(call, failure);
+    const { error, module, tool, effect } = record;
+    const text = JSON.stringify({ ...error, module, tool, effect });
+    this.listener.onReply('reject', callNumber(record), text, text.length);
+  }
+
+  #recordFailure(call: Call, failure: ToolError): void {
+    const { reason, effect, cause } = failure;
     // The earlier write still stands against a script that tries again.
-    if (effect === 'none' || failure.reason === 'unknown_effect') call.claims = false;
-    if (cause !== undefined) Object.defineProperty(record, 'cause', { value: cause });
+    if (effect === 'none' || reason === 'unknown_effect') call.claims = false;
+    if (cause !== undefined) Object.defineProperty(call.record, 'cause', { value: cause });
     this.#settle(call, { outcome: 'failed', effect, error: failure.toJSON() });
-    const text = JSON.stringify({ ...record.error, module, tool, effect });
-    if (this.#open) this.listener.onReply('reject', callNumber(record), text, text.length);
   }
 
   #settle(call: Call, ending: Partial<CallRecord>): void {
     const { record } = call;
     this.#announce(call);
     Object.assign(record, ending, { durationMs: roundMs(this.listener.nowMs() - record.startMs) });
-    this.host.emit?.({ type: 'call_end', runId: this.data.runId, call: { ...record } });
+    this.#emit('call_end', record);
   }
 
   #announce(call: Call): void {
     if (this.#announced.has(call)) return;
     this.#announced.add(call);
-    this.host.emit?.({ type: 'call_start', runId: this.data.runId, call: { ...call.record } });
+    this.#emit('call_start', call.record);
   }
+
+  /** A listener that redacts its copy must not change what is approved, sent or reused. */
+  #emit(type: 'call_start' | 'call_end', record: CallRecord): void {
+    this.host.emit?.({ type, runId: this.data.runId, call: structuredClone(record) });
+  }
+}
+
+function mayBeSent(record: CallRecord): boolean {
+  return goesOnce(record) && record.effect === 'unknown';
 }
 
 function inputOf({ sendable, text }: Request): Json | Error {
   return sendable ? JSON.parse(text) : new Error(text);
 }
 
-function interruption(record: CallRecord, event: string): ToolError {
+function interruption(record: CallRecord, event: string, cause?: unknown): ToolError {
   const label = toolLabel(record.module, record.tool);
   const message =
     record.effect === 'none'
       ? `${label} was not called, because ${event} first.`
       : `${label} was in flight when ${event}, so nobody knows whether it took effect.`;
-  return new ToolError(record, { reason: 'interrupted', message }, record.effect);
+  return new ToolError(record, { reason: 'interrupted', message }, record.effect, cause);
 }

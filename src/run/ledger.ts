@@ -38,6 +38,11 @@ export function fingerprintOf({ module, tool, input }: Pick<CallRecord, 'module'
   return digest(canonical([module, tool, input]));
 }
 
+/** An approved call is kept from going twice whatever its tool's hints say, as the policy did not believe them. */
+export function goesOnce({ write, decision }: CallRecord): boolean {
+  return write || decision !== undefined;
+}
+
 export class Ledger {
   readonly #salt: string;
   /** By idempotency key: the earlier writes that happened, or may have. */

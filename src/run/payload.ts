@@ -2,8 +2,10 @@
 import { type Json, MAX_DEPTH } from '../../sandbox/json.js';
 import type { RunError } from '../result.js';
 
-/** `[[],[],…]` is small as text, but each value becomes an object, in the parsed, validated and recorded copies. */
-const BYTES_PER_VALUE = 100;
+/** `[[],[],…]` is small as text, but each value takes room once parsed. An input is also validated and recorded. */
+const BYTES_PER_VALUE = { maxToolInputBytes: 64, maxReturnBytes: 32, maxStateBytes: 32 };
+
+export type PayloadLimit = keyof typeof BYTES_PER_VALUE;
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
@@ -12,7 +14,7 @@ export function tooDeep(problem = `A value is nested more than ${MAX_DEPTH} deep
 }
 
 /** The host memory that the text will take once parsed, or `undefined` if it is nested too deep. */
-export function footprint(text: string): number | undefined {
+export function footprint(text: string, kind: PayloadLimit): number | undefined {
   let values = 1;
   let depth = 0;
   for (let index = 0; index < text.length; index++) {
@@ -30,7 +32,7 @@ export function footprint(text: string): number | undefined {
       depth--;
     }
   }
-  return text.length + values * BYTES_PER_VALUE;
+  return text.length + values * BYTES_PER_VALUE[kind];
 }
 
 /** Empty text stands for `undefined`. */

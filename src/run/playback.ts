@@ -160,8 +160,9 @@ export class Playback {
 
   #hearNew(report: Report): void {
     const { journal } = this;
-    // First, so that the journal gets nothing that the audience throws at.
+    // First, so that the journal gets nothing that the audience throws at or refuses.
     this.audience.onReport(report);
+    if (this.#stopped) return;
     if (report.type === 'log') journal.logs++;
     if (report.type === 'timer') journal.timers++;
     if (report.type === 'call') {

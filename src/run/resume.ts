@@ -3,17 +3,18 @@ import { DEFAULT_LIMITS } from '../limits.js';
 import { toolLabel } from '../modules/assemble.js';
 import type { Toolset } from '../modules/toolset.js';
 import type { PoolParts } from '../pool/pool.js';
-import type { RunOutcome, RunResult } from '../result.js';
+import type { RunError, RunOutcome, RunResult } from '../result.js';
 import type { RunRecord } from '../store/record.js';
 import type { Slot } from '../store/slot.js';
-import { approvalsOf, type Decisions, decide } from './approvals.js';
-import { type RunData, resultOf, warn } from './data.js';
+import { approvalsOf, type Decisions, decide, unknownApproval } from './approvals.js';
+import { type Account, newAccount, type RunData, resultOf, warn } from './data.js';
 import { RunFailure, refused, UNKNOWN_RUN } from './errors.js';
 import type { Host } from './host.js';
 import { toolsNamedIn } from './journal.js';
 import { Stretch } from './stretch.js';
 
 export interface Resume {
+  runId: string;
   decisions: Decisions;
   host: Host;
   pool: PoolParts;
@@ -27,16 +28,31 @@ export function storedResult(record: RunRecord): RunResult {
 }
 
 export async function resumeRun(resume: Resume): Promise<RunResult> {
+  try {
+    return await takeTurn(resume);
+  } catch (error) {
+    if (!(error instanceof RunFailure) || error.error === UNKNOWN_RUN) throw error;
+    return leftResumable(newAccount(resume.runId), error.error);
+  }
+}
+
+function leftResumable(account: Account, error: RunError): RunResult {
+  return resultOf(account, { status: 'error', error, resumable: true });
+}
+
+async function takeTurn(resume: Resume): Promise<RunResult> {
   const { decisions, host, slot } = resume;
   const glimpse = await loadResumed(slot);
-  if (glimpse.status === 'ended') return storedResult(glimpse);
+  if (glimpse.status === 'ended') return repeatResult(glimpse, decisions);
 
   const release = await slot.lease(glimpse.data.limits.timeoutMs, host.signal);
   try {
     // Whoever held the lease may have moved the run on.
     const record = await loadResumed(slot);
-    if (record.status === 'ended') return storedResult(record);
+    if (record.status === 'ended') return repeatResult(record, decisions);
     checkTools(record.data, host.toolsets);
+    const unknown = unknownApproval(record.data, decisions);
+    if (unknown) throw new RunFailure(unknown);
     if (!decide(record.data, decisions) && !record.midway) return storedResult(record);
     // A limit that is newer than the record has its default.
     return await goOn({ ...record.data, limits: { ...DEFAULT_LIMITS, ...record.data.limits } }, resume);
@@ -48,12 +64,15 @@ export async function resumeRun(resume: Resume): Promise<RunResult> {
 async function loadResumed(slot: Slot): Promise<RunRecord> {
   const record = await slot.load();
   if (!record) throw new RunFailure(UNKNOWN_RUN);
-  if (record.status === 'ended' && !record.account.calls.some(({ asks }) => asks > 0)) {
-    throw new RunFailure(
-      refused('not_paused', 'This run failed without pausing. Retry it with run(code, { retryOf }).'),
-    );
-  }
   return record;
+}
+
+function repeatResult(record: RunRecord & { status: 'ended' }, decisions: Decisions): RunResult {
+  const { account } = record;
+  const error = account.calls.some(({ asks }) => asks > 0)
+    ? unknownApproval(account, decisions)
+    : refused('not_paused', 'This run failed without pausing. Retry it with run(code, { retryOf }).');
+  return error ? resultOf(newAccount(account.runId), { status: 'error', error }) : storedResult(record);
 }
 
 /** Found out half-way, a missing tool would end a run that another replica could finish. */
@@ -68,7 +87,7 @@ function checkTools({ calls, journal }: RunData, toolsets: readonly Toolset[]): 
 }
 
 async function goOn(data: RunData, { host, pool, slot }: Resume): Promise<RunResult> {
-  const { timeoutMs, pauseMs } = data.limits;
+  const { timeoutMs, pauseMs, retryMs } = data.limits;
   const seat = await pool.admission.admit(timeoutMs, host.signal);
   if ('kind' in seat) throw new RunFailure(seat);
 
@@ -85,13 +104,13 @@ async function goOn(data: RunData, { host, pool, slot }: Resume): Promise<RunRes
 
   if (outcome.status === 'error') {
     if (!stretch.wentLive) throw new RunFailure(outcome.error);
-    if (outcome.error.kind === 'unavailable') return resultOf(data, outcome);
+    if (outcome.error.kind === 'unavailable') return leftResumable(data, outcome.error);
   }
   try {
-    await slot.save(() => recordOf(data, outcome), pauseMs);
+    await slot.save(() => recordOf(data, outcome), outcome.status === 'paused' ? pauseMs : retryMs);
   } catch (error) {
     if (!(error instanceof RunFailure)) throw error;
-    if (outcome.status === 'paused') return resultOf(data, { status: 'error', error: error.error });
+    if (outcome.status === 'paused') return leftResumable(data, error.error);
     warn(data, { code: 'not_stored', message: `The run has ended, but the store was not told. ${error.message}` });
   }
   return resultOf(data, outcome);

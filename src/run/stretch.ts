@@ -11,13 +11,13 @@ import { type RunData, warn } from './data.js';
 import { diagnose, NEVER_SETTLES, positionIn, timeoutError } from './diagnosis.js';
 import { ABORTED, RunFailure } from './errors.js';
 import type { Host } from './host.js';
-import { footprint, parsePayload, tooDeep } from './payload.js';
+import { footprint, type PayloadLimit, parsePayload, tooDeep } from './payload.js';
 import { Playback } from './playback.js';
 import { Stopwatch } from './stopwatch.js';
 import { Timers } from './timers.js';
 
 /** Where a limit ends a run, it does so at once. */
-const GRACEFUL_ENDS: readonly ErrorKind[] = ['aborted', 'runtime', 'tool'];
+const GRACEFUL_ENDS: readonly ErrorKind[] = ['aborted', 'runtime', 'tool', 'unavailable'];
 
 export interface StretchParts {
   host: Host;
@@ -52,7 +52,10 @@ export class Stretch {
         this.#timers.stop();
         this.#endIfStill();
       },
-      onReply: (type, id, text, bytes) => this.#charge(bytes) && this.#playback.deliver(type, id, text),
+      onReply: (type, id, text, bytes) => {
+        this.#charge(bytes);
+        this.#playback.deliver(type, id, text);
+      },
     });
     this.#playback = new Playback(data.journal, data.limits, parts.workers, {
       onLive: () => this.#onLive(),
@@ -75,13 +78,19 @@ export class Stretch {
     });
     host.signal?.removeEventListener('abort', abort);
 
-    const failed = !(outcome instanceof Error) && outcome.status === 'error';
-    const resumable = !(outcome instanceof Error) && (outcome.status === 'paused' || !this.wentLive);
-    if (resumable) this.#calls.release();
-    else await this.#calls.cutOff(failed && GRACEFUL_ENDS.includes(outcome.error.kind) ? data.limits.graceMs : 0);
+    if (this.wentLive && (outcome instanceof Error || outcome.status !== 'paused')) await this.#windUp(outcome);
+    this.#calls.release();
     this.#updateData();
     if (outcome instanceof Error) throw outcome;
     return outcome;
+  }
+
+  async #windUp(outcome: RunOutcome | Error): Promise<void> {
+    const kind = 'error' in outcome ? outcome.error.kind : undefined;
+    if (kind && GRACEFUL_ENDS.includes(kind)) await this.#calls.drain(this.data.limits.graceMs);
+    // A stored run will be resumed again, and should then know which of its writes were made, and which never left.
+    if (kind === 'unavailable') await this.#writeAhead()?.catch(() => {});
+    this.#calls.cutOff();
   }
 
   #onLive(): void {
@@ -174,9 +183,9 @@ export class Stretch {
   }
 
   /** Tells whether JSON from the script may be parsed. If not, the run has ended. */
-  #admit(text: string, limit: HardLimit): boolean {
+  #admit(text: string, limit: PayloadLimit): boolean {
     if (Buffer.byteLength(text) > this.data.limits[limit]) return this.#exceed(limit);
-    const bytes = footprint(text);
+    const bytes = footprint(text, limit);
     return bytes === undefined ? this.#fail(tooDeep()) : this.#charge(bytes);
   }
 

@@ -7,6 +7,7 @@ import { fromJsonSchema } from './json-schema.js';
 import type { Schema } from './schema.js';
 import { fromStandardSchema } from './standard.js';
 import { fromZod } from './zod.js';
+import { isZod } from './zod-tree.js';
 
 type ZodShape = { readonly [field: string]: z.core.$ZodType };
 
@@ -33,7 +34,6 @@ export type Unparsed<S> = S extends StandardSchemaV1
 /** An object with none of these would accept anything, and is far more likely a shape without its `properties`. */
 const TELLING_KEYWORDS = ['$schema', '$ref', 'type', 'properties', 'items', 'enum', 'const', 'anyOf', 'oneOf', 'allOf'];
 
-const isZod = (value: unknown): value is z.core.$ZodType => Object(value) === value && '_zod' in (value as object);
 const isStandard = (value: unknown): value is StandardSchemaV1 =>
   Object(value) === value && '~standard' in (value as object);
 

@@ -2,26 +2,31 @@
 import { z } from 'zod';
 import type { Path } from '../../sandbox/json.js';
 import { describeOrDisable, type Issue, type Schema } from './schema.js';
-import { revive } from './zod-revival.js';
+import { withRevival } from './zod-revival.js';
+import { defOf, partsOf } from './zod-tree.js';
 
 type Io = 'input' | 'output';
 
 export function fromZod(source: z.core.$ZodType, io: Io): Schema {
+  const json = describeOrDisable(() => describe(source, io, []));
+  const schema = withRevival(source);
+  // Parsing without awaits is several times as fast, but would drop the promise of an async refinement.
+  const parse = partsOf(source).some(mayAwait) ? z.safeParseAsync : z.safeParse;
   return {
-    json: describeOrDisable(() => describe(source, io, [])),
+    json,
     parses: true,
     prepare() {},
     async validate(value) {
-      for (let attempt: { value: unknown } = { value }; ; ) {
-        const result = await source['~standard'].validate(attempt.value);
-        if (!result.issues) return { value: result.value };
-        const issues = result.issues as z.core.$ZodIssue[];
-        const revived = revive(attempt.value, issues);
-        if (!revived) return { issues: explain(issues, []) };
-        attempt = revived;
-      }
+      const { success, data, error } = await parse(schema, value);
+      return success ? { value: data } : { issues: explain(error.issues, []) };
     },
   };
+}
+
+function mayAwait(part: z.core.$ZodType): boolean {
+  const { type, checks = [] } = defOf(part);
+  const runsUserCode = ['transform', 'pipe', 'custom', 'promise'].includes(type);
+  return runsUserCode || checks.some(({ _zod: { def } }) => def.check === 'custom' || def.check === 'property');
 }
 
 /** JSON Schema, with what JSON lacks described in the form in which it crosses. */

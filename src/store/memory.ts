@@ -12,7 +12,7 @@ const SWEEP_EVERY_MS = 60_000;
 const ALWAYS_ROOM_FOR = 16;
 const ENTRY_OVERHEAD_BYTES = 200;
 
-/** Keeps runs in this process. When it is full it refuses new ones, and never drops one that it holds. */
+/** Keeps runs in this process. When it is full it drops the oldest that have ended, and then refuses. It drops no paused run. */
 export function createMemoryStore(options: MemoryStoreOptions = {}): Store {
   checkKeys('The options of createMemoryStore', options, ['maxBytes']);
   const { maxBytes = 256 * MB } = options;
@@ -22,12 +22,26 @@ export function createMemoryStore(options: MemoryStoreOptions = {}): Store {
   let heldBytes = 0;
   let sweptAt = Date.now();
 
+  /** Oldest first. */
+  const expendables = new Set<string>();
+
+  function remove(key: string): undefined {
+    heldBytes -= entries.get(key)?.bytes ?? 0;
+    entries.delete(key);
+    expendables.delete(key);
+  }
+
   function live(key: string) {
     const entry = entries.get(key);
-    if (!entry || entry.expiresAt > Date.now()) return entry;
-    entries.delete(key);
-    heldBytes -= entry.bytes;
-    return undefined;
+    return entry && entry.expiresAt > Date.now() ? entry : remove(key);
+  }
+
+  function makeRoom(bytes: number, forKey: string): void {
+    for (const key of expendables) {
+      if (heldBytes + bytes <= maxBytes) return;
+      if (key !== forKey) remove(key);
+    }
+    if (heldBytes + bytes > maxBytes) sweep();
   }
 
   function sweep(): void {
@@ -41,9 +55,10 @@ export function createMemoryStore(options: MemoryStoreOptions = {}): Store {
       return entry && { value: entry.value, version: entry.version };
     },
 
-    async compareAndSet(key, value, { version, ttlMs }) {
+    async compareAndSet(key, value, { version, ttlMs, expendable }) {
+      if (Date.now() - sweptAt > SWEEP_EVERY_MS) sweep();
       const bytes = Buffer.byteLength(value) + ENTRY_OVERHEAD_BYTES;
-      if (heldBytes + bytes > maxBytes || Date.now() - sweptAt > SWEEP_EVERY_MS) sweep();
+      if (bytes <= maxBytes) makeRoom(bytes, key);
       const current = live(key);
       if ((current?.version ?? 0) !== version) return false;
 
@@ -53,7 +68,9 @@ export function createMemoryStore(options: MemoryStoreOptions = {}): Store {
       if (growth > 0 && heldBytes + growth > ceiling && value.length > ALWAYS_ROOM_FOR) {
         throw new Error(`The memory store is full (its maxBytes is ${maxBytes}).`);
       }
-      heldBytes += growth;
+      remove(key);
+      heldBytes += bytes;
+      if (expendable) expendables.add(key);
       entries.set(key, { value, version: version + 1, expiresAt: Date.now() + ttlMs, bytes });
       return true;
     },

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ABORTED, RunFailure, unavailable } from '../run/errors.js';
 import { corruptRecord, decodeRecord, encodeRecord, type RunRecord } from './record.js';
-import type { Store } from './store.js';
+import type { SetOptions, Store } from './store.js';
 
 /** A client that has lost its server may queue commands for ever. */
 const STORE_TIMEOUT_MS = 5000;
@@ -39,25 +39,31 @@ export class Slot {
 
   /**
    * Fails if anyone else has saved since this slot loaded: that, not the lease, is what keeps a write from going twice.
-   * Saves that are asked for while one is under way become one, so the record is made when its turn comes.
+   * Saves that are asked for while one is under way become one, whose record is made when its turn comes.
+   * They fail with the one before them, which has by then ended the run.
    */
   save(makeRecord: () => RunRecord, ttlMs: number): Promise<void> {
+    if (this.#nextSave) return this.#nextSave;
     const write = async () => {
       this.#nextSave = undefined;
-      if (!(await this.#set(this.#key, encodeRecord(makeRecord()), this.#version, ttlMs)))
-        throw new RunFailure(TAKEN_OVER);
+      const record = makeRecord();
+      const options = { version: this.#version, ttlMs, expendable: record.status === 'ended' };
+      if (!(await this.#set(this.#key, encodeRecord(record), options))) throw new RunFailure(TAKEN_OVER);
       this.#version++;
     };
-    if (!this.#nextSave) {
-      this.#nextSave = this.#lastSave.then(write);
-      this.#lastSave = this.#nextSave.catch(() => {});
-    }
-    return this.#nextSave;
+    const save = this.#lastSave.then(write).catch((error: unknown) => {
+      if (this.#nextSave === save) this.#nextSave = undefined;
+      if (this.#lastSave === save) this.#lastSave = Promise.resolve();
+      throw error;
+    });
+    this.#nextSave = save;
+    this.#lastSave = save;
+    return save;
   }
 
   /** Resolves when no save is waiting or under way. */
   async settled(): Promise<void> {
-    await this.#lastSave;
+    await this.#lastSave.catch(() => {});
   }
 
   /** Tells whether there was anything to discard. The record is not read, so a corrupt one goes too. */
@@ -65,7 +71,7 @@ export class Slot {
     for (;;) {
       const stored = await this.#get(this.#key);
       if (!stored?.value) return false;
-      if (await this.#set(this.#key, '', stored.version, 1)) return true;
+      if (await this.#set(this.#key, '', { version: stored.version, ttlMs: 1 })) return true;
     }
   }
 
@@ -75,7 +81,7 @@ export class Slot {
     const deadline = Date.now() + maxWaitMs + LEASE_MS;
     let version = 0;
     const write = async (value: string, ttlMs: number) => {
-      const written = await this.#set(key, value, version, ttlMs);
+      const written = await this.#set(key, value, { version, ttlMs });
       if (written) version++;
       return written;
     };
@@ -102,8 +108,8 @@ export class Slot {
     return reach(() => this.store.get(key));
   }
 
-  #set(key: string, value: string, version: number, ttlMs: number) {
-    return reach(() => this.store.compareAndSet(key, value, { version, ttlMs }));
+  #set(key: string, value: string, options: SetOptions) {
+    return reach(() => this.store.compareAndSet(key, value, options));
   }
 }
 

@@ -82,7 +82,7 @@ for (const [name, Mock, leastNode] of [
           script('return await modules.office.count()'),
         ];
         const { told } = await converse(createTools(executor, { decide }).tools, [turn]);
-        expect(told.map(({ value }) => value)).toEqual([expect.stringContaining('denied'), 'Result: 2']);
+        expect(told.map(({ value }) => value)).toEqual([expect.stringContaining('not approved'), 'Result: 2']);
         expect(sent).toEqual(['ann', 'bob']);
       });
 

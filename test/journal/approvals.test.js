@@ -147,7 +147,7 @@ describe('decisions', () => {
     const done = await executor.resume(runId, {
       decisions: { [first]: { approved: false, by: 'grace', reason: 'Too soon.' } },
     });
-    expect(valueIn(done)).toEqual([expect.stringContaining('a person denied it. Too soon.'), { sent: 2 }]);
+    expect(valueIn(done)).toEqual([expect.stringContaining('not approved. Too soon.'), { sent: 2 }]);
     expect(done.calls[0]).toMatchObject({ effect: 'none', error: { reason: 'denied' }, decision: { by: 'grace' } });
     expect(made).toEqual([['send', 2]]);
   });
@@ -192,8 +192,10 @@ describe('the approved call', () => {
 
   test('runs with the input that was shown, even a generated default', async () => {
     const paid = [];
-    const executor = executorOf(payments({ id: z.string().default(randomUUID) }, paid));
-    const paused = await executor.run('await modules.t.pay()');
+    const executor = executorOf(
+      payments({ id: z.string().default(randomUUID), amount: z.number().transform((n) => n * 100) }, paid),
+    );
+    const paused = await executor.run('await modules.t.pay({ amount: 5 })');
     valueIn(await executor.resume(paused.runId, approveAll(paused)));
     expect(paid).toEqual([paused.approvals[0].input]);
   });
@@ -210,6 +212,28 @@ describe('the approved call', () => {
     expect(paid).toEqual([]);
     valueIn(await changed.resume(paused.runId, approveAll(again)));
     expect(paid).toEqual([{ amount: 500 }]);
+  });
+
+  test('fails, in the end, if its schema never gives the same input twice', async () => {
+    const paid = [];
+    const executor = executorOf(payments({ note: z.string().transform(() => randomUUID()) }, paid));
+    let result = await executor.run("await modules.t.pay({ note: '' })");
+    for (let i = 0; i < 3; i++) result = await executor.resume(result.runId, approveAll(result));
+    expect(result.error.message).toContain('another input each time');
+    expect(paid).toEqual([]);
+  });
+
+  test('is not changed by a listener, a policy or a hook that redacts what it sees', async () => {
+    const redact = (seen) => seen && Object.assign(seen, { password: '***' });
+    const executor = executorOf(toolsOf({ send: (input) => input }), {
+      policy: ({ input }) => (redact(input), 'ask'),
+      aroundCall: (_, next) => next().then(redact),
+    });
+    const onEvent = ({ call }) => redact(call?.input);
+    const paused = await executor.run("return modules.t.send({ password: 'real' })", { onEvent });
+    expect(valueIn(await executor.resume(paused.runId, { ...approveAll(paused), onEvent }))).toEqual({
+      password: 'real',
+    });
   });
 
   test('need not have been awaited', async () => {

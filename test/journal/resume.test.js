@@ -100,7 +100,10 @@ describe('a resume is refused, with no call made and the run still paused,', () 
 
   test('when it is aborted at the outset, or finds no worker', async () => {
     const { resume, expectStillResumable } = await pausedRun();
-    expect((await resume({}, { signal: AbortSignal.abort() })).error.kind).toBe('aborted');
+    expect(await resume({}, { signal: AbortSignal.abort() })).toMatchObject({
+      error: { kind: 'aborted' },
+      resumable: true,
+    });
     const pool = ownPool();
     await pool.close();
     expect((await resume({ pool })).error.kind).toBe('unavailable');
@@ -169,6 +172,49 @@ test('a result that the store missed is still given, and its write is never sent
   expect(await resume()).toMatchObject({ status: 'ok', warnings: [{ code: 'not_stored' }] });
   expect((await resume()).calls[1]).toMatchObject({ effect: 'unknown', error: { reason: 'interrupted' } });
   expect(made.filter(([tool]) => tool === 'send')).toHaveLength(1);
+});
+
+test('a blip in the store costs nothing, even with another write queued behind the one that it hits', async () => {
+  const code = 'return Promise.all([modules.t.send(1), modules.t.send(2)])';
+  const { resume, store, made } = await pausedRun({ code });
+  let blips = 1;
+  const compareAndSet = async (key, value, options) => {
+    if (value.startsWith('glovebox') && blips-- > 0) await sleep(100).then(() => Promise.reject(new Error('blip')));
+    return store.compareAndSet(key, value, options);
+  };
+  const policy = ({ input }) => sleep(input * 20, 'ask');
+  expect(await resume({ store: { ...store, compareAndSet }, policy })).toMatchObject({
+    error: { code: 'store_unavailable' },
+    resumable: true,
+  });
+  expect(made).toEqual([]);
+  expect(valueIn(await resume())).toEqual([{ sent: 1 }, { sent: 2 }]);
+});
+
+test('a run whose pool closes goes on elsewhere, and knows which writes it made', async () => {
+  const pool = ownPool();
+  const send = async (n) => (n === 2 && (await pool.close()), n);
+  const code = 'return [await modules.t.send(1), await modules.t.send(2), await modules.t.send(3)]';
+  const { resume, made } = await pausedRun({ code, send });
+  const policy = () => 'allow';
+  expect(await resume({ pool, policy })).toMatchObject({ error: { kind: 'unavailable' }, resumable: true });
+  expect(valueIn(await resume({ policy }))).toEqual([1, 2, 3]);
+  expect(made).toHaveLength(3);
+});
+
+test('an approved call goes once, even if its tool claims to be read-only', async () => {
+  const { resume, store, made } = await pausedRun({ code: 'await modules.t.read(1)', policy: () => 'ask' });
+  store.fails = (_, value) => value?.includes('"status":"ended"');
+  await resume();
+  await resume();
+  expect(made).toHaveLength(1);
+});
+
+test('a run that has ended still refuses an unknown approval, and is not resumable', async () => {
+  const { resume } = await pausedRun();
+  await resume();
+  const result = await resume({}, { decisions: { bogus: { approved: false } } });
+  expect([result.error.code, result.resumable]).toEqual(['unknown_approval', undefined]);
 });
 
 test('a pause that cannot be stored is an error that keeps the calls', async () => {

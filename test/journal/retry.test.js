@@ -62,6 +62,29 @@ test('a default makes no difference, whether generated or spelt out', async () =
   expect(made).toBe(2);
 });
 
+test('writes that a transform makes opaque are still told apart', async () => {
+  class Money {
+    #amount;
+    constructor(amount) {
+      this.#amount = amount;
+    }
+    read = () => this.#amount;
+  }
+  class Opaque {}
+  for (const make of [(n) => new Money(n), () => new Opaque()]) {
+    const module = defineModule('t').registerFunction(
+      'pay',
+      { inputSchema: { amount: z.number().transform(make) } },
+      () => {},
+    );
+    const [, second] = await chain(module, [
+      'await modules.t.pay({ amount: 5 }); oops',
+      'await modules.t.pay({ amount: 900 })',
+    ]);
+    expect(second.calls).toMatchObject([{ reused: false, input: { amount: 900 } }]);
+  }
+});
+
 test('it holds along a chain, through attempts that skip the write or do not compile', async () => {
   const { module, made } = office();
   const results = await chain(module, [

@@ -69,6 +69,20 @@ test('refinements, async ones too, and transforms apply', async () => {
   await expect(callTool(moduleWith({ inputSchema }), 'f', { name: 'root' })).rejects.toThrow('input.name: is reserved');
 });
 
+test.each([
+  ['refine', (check) => z.string().refine(check)],
+  ['superRefine', (check) => z.string().superRefine(check)],
+  ['check', (check) => z.string().check(check)],
+  ['transform', (check) => z.string().transform(check)],
+])('an async %s that rejects runs once, and fails only its call', async (_, make) => {
+  let runs = 0;
+  const module = moduleWith({
+    inputSchema: { ids: z.array(make(() => (runs++, Promise.reject(new Error('db down'))))) },
+  });
+  await expect(callTool(module, 'f', { ids: ['a'] })).rejects.toMatchObject({ reason: 'exception', effect: 'none' });
+  expect(runs).toBe(1);
+});
+
 test('the arm of a union that came closest gives the message', async () => {
   const inputSchema = z.union([z.string(), z.object({ a: z.number(), b: z.number() }), z.object({ id: z.number() })]);
   await expect(callTool(moduleWith({ inputSchema }), 'f', { id: 'x' })).rejects.toThrow(/wrong\. input\.id: .*number/);
@@ -105,6 +119,53 @@ describe('what JSON lacks', () => {
       days: new Set([date]),
       byName: new Map([['x', date]]),
     });
+  });
+
+  test('is revived wherever in the schema it stands', async () => {
+    const Tree = z.object({
+      at: z.date(),
+      get children() {
+        return z.array(Tree).optional();
+      },
+    });
+    const Chain = z.lazy(() => z.object({ at: z.date(), next: Chain.nullable() }));
+    let count = 0;
+    const inputSchema = {
+      caught: z.date().catch(new Date(0)),
+      either: z.union([z.object({ k: z.string(), at: z.date() }), z.object({ k: z.string() })]),
+      tagged: z.discriminatedUnion('k', [z.object({ k: z.literal(1), at: z.date() }), z.object({ k: z.literal(2) })]),
+      byNumber: z.map(z.number(), z.string()),
+      rows: z.set(z.object({ at: z.date() })),
+      absent: z.date().optional(),
+      serial: z.number().default(() => ++count),
+      tree: Tree,
+      chain: Chain,
+    };
+    const got = [];
+    const module = moduleWith({ inputSchema }, (input) => void got.push(input));
+    const input = {
+      caught: at,
+      either: { k: 'a', at },
+      tagged: { k: 1, at },
+      byNumber: { 1: 'a' },
+      rows: [{ at }],
+      tree: { at, children: [{ at }] },
+      chain: { at, next: { at, next: null } },
+    };
+    await callTool(module, 'f', input);
+    await callTool(module, 'f', input);
+    const date = { at: new Date(at) };
+    expect(got[1]).toStrictEqual({
+      caught: date.at,
+      either: { k: 'a', ...date },
+      tagged: { k: 1, ...date },
+      byNumber: new Map([[1, 'a']]),
+      rows: new Set([date]),
+      serial: got[0].serial + 1,
+      tree: { ...date, children: [date] },
+      chain: { ...date, next: { ...date, next: null } },
+    });
+    await expect(callTool(module, 'f', { ...input, tree: {} })).rejects.toThrow('input.tree.at');
   });
 
   test.each(['tomorrow', '2026-02-30', '1', '2026-01-01T25:00Z'])('%s is not a date', async (text) => {

@@ -46,7 +46,7 @@ describe('a paused agent', () => {
     const { history } = await resume({
       decisions: { [paused.approvals[0].id]: { approved: false, reason: 'Not today.' } },
     });
-    expect(outputsIn(history)[0]).toContain('a person denied it. Not today.');
+    expect(outputsIn(history)[0]).toContain('not approved. Not today.');
     expect(sent).toEqual([]);
   });
 

@@ -206,6 +206,18 @@ describe('aroundCall', () => {
     expect(made).toHaveLength(calls);
   });
 
+  test('can give a call a timeout', async () => {
+    let signal;
+    const modules = [
+      toolsOf({ hang: (_, extra) => ((signal = extra.signal), new Promise(() => {})), look: () => signal.aborted }),
+    ];
+    const aroundCall = ({ tool }, next) =>
+      Promise.race([next(), ...(tool === 'hang' ? [Promise.reject(ModuleError.timeout('It'))] : [])]);
+    const code =
+      'const e = await modules.t.hang().catch((e) => e); return [e.reason, e.code, e.effect, await modules.t.look()]';
+    expect(await evaluate(code, { modules, aroundCall })).toEqual(['blocked', 3003, 'unknown', true]);
+  });
+
   test('can tell the script why, with a ModuleError', async () => {
     const aroundCall = () => Promise.reject(ModuleError.rateLimitError(5));
     const caught = await evaluate(CATCH('modules.t.send()'), { modules: [office().module], aroundCall });

@@ -63,6 +63,12 @@ test('the defaults leave room for a 10 MB result, passed on and returned', async
   expect([value[0], value[1].length]).toEqual([100_000, 100_000]);
 });
 
+test('and for a table of a million numbers, kept in the state', async () => {
+  const rows = Array.from({ length: 130_000 }, (_, n) => Array(9).fill(n));
+  const result = await run('state.rows = await modules.t.list()', { modules: [toolsOf({ list: () => rows })] });
+  expect([result.error, result.state.rows.length]).toEqual([undefined, 130_000]);
+});
+
 test('and for 1,000 calls, of which those past maxConcurrentCalls wait', async () => {
   let [now, most] = [0, 0];
   const full = gate();

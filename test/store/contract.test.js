@@ -69,3 +69,13 @@ test('a full memory store refuses what is new, keeps what it has, and has room a
   await expect.poll(() => store.compareAndSet('c', value, { version: 0, ttlMs })).toBe(true);
   expect((await store.get('a')).value).toBe(value);
 });
+
+test('to make room, the memory store drops the oldest of what is expendable, and nothing else', async () => {
+  const store = createMemoryStore({ maxBytes: 4000 });
+  const value = 'x'.repeat(1000);
+  const keys = { paused: false, old: true, recent: true, another: false };
+  for (const [key, expendable] of Object.entries(keys))
+    await store.compareAndSet(key, value, { version: 0, ttlMs, expendable });
+  const held = await Promise.all(Object.keys(keys).map((key) => store.get(key)));
+  expect(held.map(Boolean)).toEqual([true, false, true, true]);
+});

@@ -1,8 +1,9 @@
-// Turns what goes wrong with a server into a ModuleError whose code gives the true effect: NETWORK_ERROR where the tool
-// may have run, and any other where it cannot have. Errors are known by their fields, as a client may be of SDK 1.x.
+// Turns what goes wrong with a server into an error with the true effect: 'unknown' where the tool may have run, and
+// 'none' where it cannot have. Errors are known by their fields, as a client may be of SDK 1.x.
 import { ProtocolErrorCode } from '@modelcontextprotocol/client';
 import { isRecord } from '../../../sandbox/json.js';
 import { ErrorCode, ModuleError } from '../../modules/module-error.js';
+import { ErrorResult } from '../../modules/tool-result.js';
 
 /** The system's codes for a connection that was never made. */
 const UNREACHED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'NOT_CONNECTED'];
@@ -74,12 +75,8 @@ export function unsent(server: string, error: unknown): ModuleError {
   return failure(codeOfStatus(status), message, connectFailure(server, error));
 }
 
-export function uncertain(message: string, cause?: unknown): ModuleError {
-  return failure(ErrorCode.NETWORK_ERROR, message, cause);
-}
-
 /** For the script, of a call that was handed to the transport. */
-export function callFailure(server: string, error: unknown): ModuleError {
+export function callFailure(server: string, error: unknown): Error {
   const causes = causesOf(error);
   const status = statusOf(error);
   // A proxy gives 408 and 5xx without knowing what the server did.
@@ -90,8 +87,16 @@ export function callFailure(server: string, error: unknown): ModuleError {
   if (status === undefined && typeof code === 'number' && message !== undefined && name !== 'AbortError') {
     const refusal = REJECTED_OUTPUT.test(String(message)) ? undefined : REFUSALS.get(code);
     if (refusal) return failure(refusal, `The MCP server '${server}' refused the call: ${message}`, error);
-    return uncertain(`The call to the MCP server '${server}' failed, and may have taken effect: ${message}`, error);
+    return new ErrorResult(
+      `The call to the MCP server '${server}' failed, and may have taken effect: ${message}`,
+      'unknown',
+      error,
+    );
   }
   const detail = status === undefined ? '' : ` ${describeStatus(status)}`;
-  return uncertain(`The MCP server '${server}' gave no usable answer. The call may have taken effect.${detail}`, error);
+  return failure(
+    ErrorCode.NETWORK_ERROR,
+    `The MCP server '${server}' gave no usable answer. The call may have taken effect.${detail}`,
+    error,
+  );
 }

@@ -7,7 +7,7 @@ import { didYouMean } from '../../suggest.js';
 import { EFFECT_KEY } from '../identity.js';
 import { blueprintOf } from './blueprints.js';
 import type { Connection } from './connection.js';
-import { REJECTED_OUTPUT, uncertain } from './failures.js';
+import { REJECTED_OUTPUT } from './failures.js';
 import type { McpSettings, McpTool } from './options.js';
 
 export function toolsetOf(
@@ -76,6 +76,7 @@ function read(result: ToolResult): Answer {
   } catch (error) {
     if (!(error instanceof ErrorResult)) throw error;
     const effect = isRecord(result._meta) ? result._meta[EFFECT_KEY] : undefined;
-    throw (effect ?? 'none') !== 'none' || REJECTED_OUTPUT.test(error.message) ? uncertain(error.message) : error;
+    const didRun = (effect ?? 'none') !== 'none' || REJECTED_OUTPUT.test(error.message);
+    throw didRun ? new ErrorResult(error.message, 'unknown') : error;
   }
 }
