@@ -54,7 +54,9 @@ export function draftModule(source: ModuleSource): ModuleDraft {
   function parameter({ name, input }: ToolSource): string {
     if (input === undefined) return 'input?: {}';
     const type = typeOf(input, 'input', table);
-    if (type.kind === 'object' && type.fields.length === 0 && (type.rest ?? NEVER) === NEVER) return 'input?: {}';
+    // An empty `properties` says that there are no fields. A schema that leaves it out takes any.
+    const unsaid = typeof input === 'object' && 'properties' in input ? NEVER : ANY;
+    if (type.kind === 'object' && type.fields.length === 0 && (type.rest ?? unsaid) === NEVER) return 'input?: {}';
     return `input${allowsEmpty(type) ? '?' : ''}: ${named(type, `${stemOf(name)}Input`)}`;
   }
 

@@ -259,3 +259,12 @@ test.each([
 ])("the host's own mistake throws: %#", (options, message) => {
   expect(() => createExecutor(options)).toThrow(message);
 });
+
+test('an input that is just an object takes any fields, and one with empty properties takes none', async () => {
+  const module = defineModule('t')
+    .registerFunction('free', { inputSchema: { type: 'object' } }, (input) => input)
+    .registerFunction('none', { inputSchema: { type: 'object', properties: {} } }, (input) => input);
+  const options = { modules: [module], typeCheck: true };
+  expect(await evaluate('return modules.t.free({ x: 1 })', options)).toEqual({ success: true, x: 1 });
+  expect((await run('return modules.t.none({ x: 1 })', options)).error.code).toBe('unknown_argument');
+});
