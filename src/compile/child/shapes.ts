@@ -109,6 +109,19 @@ export class ShapeReader {
   }
 }
 
+export const literalIn = (shape: Shape) => ('literal' in shape ? shape.literal : undefined);
+
+export const fieldShapes = (shape: Shape, name: string) =>
+  (shape.kind === 'object' && shape.fields.get(name)?.shapes()) || [];
+
+/** The fields that may tell the arms of a union apart: in every arm they hold only literals. */
+export function tagsOf(arms: readonly Shape[]): string[] {
+  const [first, second] = arms;
+  if (first?.kind !== 'object' || !second) return [];
+  const areLiterals = (shapes: readonly Shape[]) => shapes.length > 0 && shapes.every((shape) => 'literal' in shape);
+  return [...first.fields.keys()].filter((name) => arms.every((arm) => areLiterals(fieldShapes(arm, name))));
+}
+
 /** The details that end a field's comment: its format and its bounds, as in "Days ahead (integer, 1..7)". */
 export function detailsOf({ node }: Slot): string[] {
   const comment = node?.getSourceFile().text.slice(node.pos, node.getStart()) ?? '';

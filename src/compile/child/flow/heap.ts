@@ -182,8 +182,21 @@ export class Heap {
       owner.fields.set(name, field);
       this.changed = true;
     }
+    if (origin.isReplaced || origin.expression !== field.expression) this.#replace(field);
     this.add(field.values, values);
     return field;
+  }
+
+  #replace(field: Field): void {
+    this.changed ||= !field.isReplaced;
+    field.isReplaced = true;
+  }
+
+  /** Writes under keys that are not known, which may be those of any field but the `spared`. */
+  overwrite(owner: Thing, values: Values, spared: readonly unknown[] = []): void {
+    if (values.length === 0) return;
+    this.add(owner.rest, values);
+    for (const [name, field] of owner.fields) if (!spared.includes(name)) this.#replace(field);
   }
 
   /** Without a name, the key is not known. */
@@ -197,7 +210,7 @@ export class Heap {
     if (!isThing(owner)) return;
     if (owner.kind === 'array' && (name === undefined || isIndex(name))) this.append(owner, values);
     else if (owner.kind === 'array' && name === 'length') this.append(owner, []);
-    else if (name === undefined) this.add(owner.rest, [...values, UNDEFINED]);
+    else if (name === undefined) this.overwrite(owner, [...values, UNDEFINED]);
     // Until the write, a new field reads as undefined.
     else this.define(owner, name, this.own(owner, name) ? values : [...values, UNDEFINED], origin);
   }

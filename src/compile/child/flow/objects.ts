@@ -1,7 +1,7 @@
 // Making objects and arrays, and going through what they hold.
 import type * as TS from 'typescript';
 import { ts } from '../tools.js';
-import { evaluate } from './expressions.js';
+import { alternative, evaluate } from './expressions.js';
 import type { Flow } from './flow.js';
 import { apply, closureOf } from './functions.js';
 import { execute } from './statements.js';
@@ -63,7 +63,7 @@ export function defineMember(flow: Flow, owner: Thing, member: TS.ObjectLiteralE
 /** As a spread does. */
 export function copyFields(flow: Flow, target: Thing, sources: Values, omitted: readonly unknown[] = []): void {
   const { heap } = flow;
-  if (sources.includes(UNKNOWN)) heap.open(target);
+  if (sources.includes(UNKNOWN)) heap.overwrite(target, [UNKNOWN], omitted);
   const things = sources.filter(isThing);
   for (const source of things) {
     if (source.source === 'modules' || source.source === 'library') {
@@ -71,11 +71,12 @@ export function copyFields(flow: Flow, target: Thing, sources: Values, omitted: 
       continue;
     }
     target.shape ??= source.shape;
-    heap.add(target.rest, union(heap.restOf(source), source.kind === 'array' ? heap.itemsOf(source) : []));
+    heap.overwrite(target, union(heap.restOf(source), source.kind === 'array' ? heap.itemsOf(source) : []), omitted);
     for (const name of heap.fieldNamesOf(source).filter((each) => !omitted.includes(each))) {
       const original = source.fields.get(name);
       const values = union(heap.own(source, name) ?? [], sources.length > 1 ? [UNDEFINED] : []);
-      const field = heap.define(target, name, values, { name: original?.name, expression: original?.expression });
+      const origin = { name: original?.name, expression: original?.expression, isReplaced: original?.isReplaced };
+      const field = heap.define(target, name, values, origin);
       field.wasRead ||= original?.wasRead;
       // Where the sources differ, the script may well tell them apart before it uses the copy.
       const lacksIt = (other: Thing) => other.fields.size > 0 && !other.fields.has(name);
@@ -85,7 +86,7 @@ export function copyFields(flow: Flow, target: Thing, sources: Values, omitted: 
 }
 
 export function arrayLiteral(flow: Flow, node: TS.ArrayLiteralExpression): Thing {
-  const elements = node.elements.map((element) => evaluate(flow, element));
+  const elements = node.elements.map((element) => alternative(flow, element));
   const array = flow.make(node, 'array');
   if (!node.elements.some(ts.isSpreadElement)) return flow.heap.place(array, elements);
   return flow.heap.append(array, union(...elements));

@@ -91,7 +91,7 @@ export function has(flow: Flow, owners: Values, key: Values): Values {
 export function binary(flow: Flow, node: TS.BinaryExpression): Values {
   const written = operatorOf(node) ?? '';
   if (written === '=') {
-    const values = evaluate(flow, node.right);
+    const values = alternative(flow, node.right);
     assign(flow, node.left, values, node.right);
     return values;
   }

@@ -2,7 +2,7 @@
 import type * as TS from 'typescript';
 import { isAccess, isAssignment, unwrap } from '../syntax.js';
 import { ts } from '../tools.js';
-import { evaluate, namesAt } from './expressions.js';
+import { alternative, evaluate, namesAt } from './expressions.js';
 import type { Flow } from './flow.js';
 import { copyFields, elementsOf, keyOf, onlyName, readProperty } from './objects.js';
 import { each, UNDEFINED, union, type Values } from './values.js';
@@ -14,7 +14,7 @@ export function assign(flow: Flow, target: TS.Node, values: Values, from?: TS.Ex
   const withDefault = (inner: TS.Node, fallback: TS.Expression | undefined) => {
     const given = values.filter(({ kind }) => kind !== 'undefined');
     const isNeeded = values.length === 0 || values.some(({ kind }) => kind === 'undefined' || kind === 'unknown');
-    assign(flow, inner, fallback && isNeeded ? union(given, evaluate(flow, fallback)) : values);
+    assign(flow, inner, fallback && isNeeded ? union(given, alternative(flow, fallback)) : values);
   };
 
   if (ts.isIdentifier(target)) assignVariable(flow, target, values);

@@ -50,6 +50,6 @@ export class Uses {
   readonly variables = new Set<TS.Identifier>();
   readonly unknownNames = new Set<TS.Identifier>();
   readonly assignedConstants = new Set<TS.Identifier>();
-  /** The values of each operand of `||` and `??`, and each branch of `?:`, that can be reached. */
+  /** The values of what may stand in for something else: an operand, a branch, a default, an element, a new value. */
   readonly alternatives = new Map<TS.Node, Values>();
 }

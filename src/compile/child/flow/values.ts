@@ -35,6 +35,8 @@ export interface Field {
   readonly name?: TS.Node | undefined;
   readonly expression?: TS.Expression | undefined;
   wasRead?: boolean;
+  /** Another write may take the place of what `expression` gave. */
+  isReplaced?: boolean;
 }
 
 export type Callable = TS.FunctionLikeDeclaration | TS.ClassLikeDeclaration;

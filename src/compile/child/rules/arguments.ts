@@ -3,7 +3,7 @@ import type * as TS from 'typescript';
 import type { ToolCall } from '../flow/uses.js';
 import { isPrimitive, Thing, type Value } from '../flow/values.js';
 import { declarationOf } from '../shapes.js';
-import { isAssignment, operatorOf, unwrap, wrapped } from '../syntax.js';
+import { operatorOf, unwrap } from '../syntax.js';
 import { ts } from '../tools.js';
 import { type Evidence, groupBy, severityOf, spell, type Verdict } from './evidence.js';
 import { Fit, type Misfit } from './fit.js';
@@ -33,12 +33,7 @@ const isCalleeWaived = (evidence: Evidence, call: TS.Node) =>
 function misfitsOf(evidence: Evidence, { tool, input, argument, time }: ToolCall): Misfit[] {
   const slot = tool.shape?.call?.input;
   if (!slot) return [];
-  const fit = new Fit(
-    evidence.flow.heap,
-    time,
-    (value, expression) => arrives(evidence, value, expression),
-    (expression) => evidence.isWaived(expression),
-  );
+  const fit = new Fit(evidence, time, (value, expression) => arrives(evidence, value, expression));
   // No argument means an empty object.
   const isAbsent = input.length > 0 && input.every(({ kind }) => kind === 'undefined');
   return fit.misfits(isAbsent ? [new Thing('object')] : input, { slot, path: [], expression: argument });
@@ -57,20 +52,20 @@ function arrives(evidence: Evidence, value: Value, expression: TS.Expression, se
   const declaration = evidence.declarationOf(node);
   if (!declaration || !ts.isVariableDeclaration(declaration) || !declaration.initializer) return false;
   const references = evidence.referencesTo(node);
-  const writes = references.flatMap((use) => {
-    const { parent } = wrapped(use);
-    return isAssignment(parent) && parent.left === use ? parent : [];
-  });
+  const writes = evidence.assignmentsTo(node);
   if (writes.length === 0) return references.length === 1 && via(declaration.initializer);
   // A first value may be a placeholder, unless it is used before anything can replace it.
-  const isFirst = writes.every(({ pos }) => pos > node.end) && isUnconditional(node, declaration);
+  const functionOf = (inner: TS.Node) => ts.findAncestor(inner, ts.isFunctionLike);
+  if (writes.some((write) => functionOf(write) !== functionOf(node))) return false;
+  const last = writes.findLast(({ pos }) => pos < node.end);
+  const isFirst = references[0] === node && isUnconditional(node, declaration);
   if (
     isFirst &&
     (value.kind === 'null' ? declaration.initializer.kind === ts.SyntaxKind.NullKeyword : via(declaration.initializer))
   )
     return true;
-  // With no other use, nothing can keep a value that is assigned from getting here.
-  return references.length === writes.length + 1 && writes.some((write) => write.end < node.pos && via(write.right));
+  // With no other use, nothing can keep the last value that is assigned from getting here.
+  return references.length === writes.length + 1 && last !== undefined && via(last.right);
 }
 
 /** Whether `use` is in the same function as `declaration`, under no condition but that of a loop. */

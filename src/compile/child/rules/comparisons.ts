@@ -5,7 +5,7 @@ import type { Comparison } from '../flow/uses.js';
 import { each, equals, isPrimitive, isThing, literalOf, present, type Value, type Values } from '../flow/values.js';
 import { contains, operatorOf, wrapped } from '../syntax.js';
 import { ts } from '../tools.js';
-import { describe, type Evidence, groupBy, list, severityOf, spell, type Verdict } from './evidence.js';
+import { describe, describeAll, type Evidence, groupBy, list, severityOf, spell, type Verdict } from './evidence.js';
 import { declarationsOf } from './fields.js';
 import { suggest } from './hints.js';
 
@@ -54,7 +54,7 @@ function judge({ node, strict, given, other }: Sided, all: readonly Sided[]): Ve
     const isSpare =
       isCovered || literal === '' || (company.length > 0 && (meant === undefined || company.includes(meant)));
     const subject = literal === undefined ? describe(value) : spell(literal);
-    const truth = isEnumeration ? `one of ${list(members)}` : describe(sample);
+    const truth = isEnumeration ? `one of ${list(members)}` : describeAll(given);
     const advice = sample.kind === 'promise' ? ' Await it first.' : suggest(meant);
     return {
       node: isPrimitive(value) && value.node && contains(node, value.node) ? value.node : node,

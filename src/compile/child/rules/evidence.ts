@@ -2,9 +2,9 @@
 import type * as TS from 'typescript';
 import { clip, type Finding } from '../finding.js';
 import type { Flow } from '../flow/flow.js';
-import { isPrimitive, isThing, type Value } from '../flow/values.js';
+import { isPrimitive, isThing, type Value, type Values } from '../flow/values.js';
 import { once } from '../shapes.js';
-import { isAccess, isAnyCast, isReference, nodesOf, unwrap } from '../syntax.js';
+import { isAccess, isAnyCast, isAssignment, isReference, nodesOf, unwrap, wrapped } from '../syntax.js';
 import { ts } from '../tools.js';
 
 export interface Verdict extends Omit<Finding, 'offset'> {
@@ -32,6 +32,9 @@ export function describe({ kind }: Pick<Value, 'kind'>): string {
   const name = /^(promise|map|set|date)$/.test(kind) ? kind.replace(/./, (first) => first.toUpperCase()) : kind;
   return `${/^[aeiou]/.test(name) ? 'an' : 'a'} ${name}`;
 }
+
+/** All the kinds that may arrive, since to name one of several would mislead. */
+export const describeAll = (values: Values) => [...new Set(values.map(describe))].join(' or ');
 
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
   const groups = new Map<Key, [T, ...T[]]>();
@@ -68,6 +71,13 @@ export class Evidence {
   referencesTo(name: TS.Identifier): TS.Identifier[] {
     const symbol = this.flow.symbolOf(name);
     return (symbol && this.#references().get(symbol)) ?? [];
+  }
+
+  assignmentsTo(name: TS.Identifier): TS.BinaryExpression[] {
+    return this.referencesTo(name).flatMap((use) => {
+      const { parent } = wrapped(use);
+      return isAssignment(parent) && parent.left === use ? parent : [];
+    });
   }
 
   declarationOf(node: TS.Node | undefined): TS.Declaration | undefined {

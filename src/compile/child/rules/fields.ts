@@ -7,7 +7,7 @@ import { declarationOf } from '../shapes.js';
 import { operatorOf, unwrap, wrapped } from '../syntax.js';
 import { ts } from '../tools.js';
 import {
-  describe,
+  describeAll,
   type Evidence,
   groupBy,
   involvesTools,
@@ -19,7 +19,7 @@ import {
   type Verdict,
 } from './evidence.js';
 import { FAILURE_WORD, isAside, isHedged, isNeeded, isOptional, SUCCESS_WORD, variableOf } from './hedges.js';
-import { deeper, similar, suggest, suggestInside } from './hints.js';
+import { deeper, recordAsList, similar, suggest, suggestInside } from './hints.js';
 
 /** A read, with what every caller that lacks the property would give it. */
 interface Miss extends Read {
@@ -106,18 +106,21 @@ function missingField(evidence: Evidence, miss: Miss): Verdict[] {
 
   const subject = from ? quote(from) : 'The value';
   const at = { node: keyNodeOf(node), severity: evidence.isWaived(from) ? 'warning' : severity };
-  if (owner.kind === 'promise') {
+  if (owners.every(({ kind }) => kind === 'promise')) {
     const message = `${subject} is a Promise, which has no ${spell(name)}. Await it first; for a list, await Promise.all(list).`;
     return [{ ...at, code: 'missing_await', message }];
   }
-  const isPlain = owner.kind === 'object' || owner.kind === 'function';
-  const problem = `${subject} ${isPlain ? 'has no field' : `is ${describe(owner)}, which has no`} ${spell(name)}.`;
+  const isPlain = owners.some(({ kind }) => kind === 'object' || kind === 'function');
+  const problem = `${subject} ${isPlain ? 'has no field' : `is ${describeAll(owners)}, which has no`} ${spell(name)}.`;
   const items = owner.kind === 'array' && isThing(owner) ? present([...owner.items]) : [];
   const isOfItems = items.some((item) => item.kind === 'object' && heap.read(item, name));
-  const hint = isOfItems ? ' Its elements do.' : suggestInside(from, inside) || suggest(meant);
+  const isOfDates = owner.kind === 'string' && name in Date.prototype;
+  const advice = (isOfItems && ' Its elements do.') || (isOfDates && ' Parse it with new Date(...) first.');
+  const hint = advice || suggestInside(from, inside) || suggest(meant);
   const declaration = declarationsOf(owners);
   const choices = isPlain && !declaration && names.length > 0 ? ` It has ${list(names)}.` : '';
-  return [{ ...at, code: 'unknown_field', message: problem + hint + choices, declaration }];
+  const message = recordAsList(heap, miss) ?? problem + hint + choices;
+  return [{ ...at, code: 'unknown_field', message, declaration }];
 }
 
 export function declarationsOf(values: Values): string | undefined {

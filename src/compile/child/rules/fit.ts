@@ -5,16 +5,20 @@ import { formatPath, type Path } from '../../../../sandbox/json.js';
 import type { Heap } from '../flow/heap.js';
 import {
   type Field,
+  isNullish,
   isPrimitive,
   isThing,
   literalOf,
   type Thing,
+  UNDEFINED,
+  UNKNOWN,
   union,
   type Value,
   type Values,
 } from '../flow/values.js';
-import { detailsOf, type ObjectShape, type Shape, type Slot } from '../shapes.js';
-import { describe, list, spell } from './evidence.js';
+import { detailsOf, fieldShapes, literalIn, type ObjectShape, type Shape, type Slot, tagsOf } from '../shapes.js';
+import { ts } from '../tools.js';
+import { describe, type Evidence, isComputed, list, spell } from './evidence.js';
 import { similar, suggest } from './hints.js';
 
 export interface Misfit {
@@ -32,6 +36,8 @@ export interface Place {
   path: Path;
   /** What the script wrote for it. */
   expression: TS.Expression | undefined;
+  /** A write may have put something else there. */
+  isReplaced?: boolean | undefined;
 }
 
 /** Recursive data meets a recursive declaration for ever. */
@@ -42,27 +48,36 @@ const fewest = (attempts: Misfit[][]) =>
   attempts.toSorted((a, b) => sureCount(a) - sureCount(b) || a.length - b.length)[0] ?? [];
 
 export class Fit {
+  readonly heap: Heap;
+
   constructor(
-    readonly heap: Heap,
+    readonly evidence: Evidence,
     /** Fields that were made after this time are not part of the input. */
     readonly time: number,
     /** Whether this one of an expression's possible values surely gets there. */
     readonly arrives: (value: Value, expression: TS.Expression) => boolean,
-    /** Whether the script tells TypeScript to look away from an expression. */
-    readonly isWaived: (expression: TS.Node | undefined) => boolean,
-  ) {}
+  ) {
+    this.heap = evidence.flow.heap;
+  }
 
   misfits(values: Values, place: Place): Misfit[] {
-    const { expression, path } = place;
-    const defined = values.filter(({ kind }) => kind !== 'undefined');
+    const { expression, path, isReplaced } = place;
     if (path.length > MAX_DEPTH) return [];
-    const attempts = defined.map((value) => this.#value(value, place));
-    const arriving = attempts.filter((_, index) => {
-      const value = defined[index];
-      return attempts[index]?.length && value && expression && this.arrives(value, expression);
-    });
-    const misfits = arriving[0] ?? fewest(attempts);
-    return this.isWaived(expression) ? misfits.map((misfit) => ({ ...misfit, isSure: false })) : misfits;
+    const defined = values.filter(({ kind }) => kind !== 'undefined');
+    const attempts = defined.map((value) => ({ value, misfits: this.#value(value, place) }));
+    const arriving = attempts.find(
+      ({ value, misfits }) => misfits.length > 0 && expression && !isReplaced && this.arrives(value, expression),
+    );
+    const misfits = arriving?.misfits ?? fewest(attempts.map((attempt) => attempt.misfits));
+    const isDoubtful = this.evidence.isWaived(expression) || (!arriving && this.#mayBeCleared(values, place));
+    return isDoubtful ? misfits.map((misfit) => ({ ...misfit, isSure: false })) : misfits;
+  }
+
+  /** Whether these are placeholders, such as `'all'`, that a write may turn into nothing. */
+  #mayBeCleared(values: Values, { expression, isReplaced }: Place): boolean {
+    const isAssigned = expression && ts.isIdentifier(expression) && this.evidence.assignmentsTo(expression).length > 0;
+    const isPlaceholder = (value: Value) => isNullish(value) || !(isThing(value) || isComputed(value));
+    return Boolean(isReplaced || isAssigned) && values.includes(UNDEFINED) && values.every(isPlaceholder);
   }
 
   #value(value: Value, place: Place): Misfit[] {
@@ -80,7 +95,32 @@ export class Fit {
       if (arm.kind === 'object') return this.#object(value, arm, place);
       return arm.kind === 'array' ? this.#array(value, arm.items, place) : [];
     };
-    return fewest(arms.map(ofArm));
+    // An object is judged by the arms that its tags select.
+    let chosen = arms;
+    for (const name of tagsOf(arms)) {
+      const tagOf = (arm: Shape) => fieldShapes(arm, name);
+      const tags = this.heap.read(value, name) ?? [UNDEFINED];
+      const allows = (member: Shape) => tags.some((tag) => [undefined, literalIn(member)].includes(literalOf(tag)));
+      const selected = chosen.filter((arm) => tagOf(arm).some(allows));
+      if (selected.length === 0) {
+        const slot = { shapes: () => chosen.flatMap(tagOf), node: place.slot.node };
+        return this.#field(value, name, slot, place.path);
+      }
+      chosen = selected;
+    }
+    return fewest(chosen.map(ofArm));
+  }
+
+  #field(object: Thing, name: string, slot: Slot, path: Path): Misfit[] {
+    const field = object.fields.get(name);
+    const values = this.heap.read(object, name) ?? [];
+    const isReplaced = field?.isReplaced || (object.escaped && values.includes(UNKNOWN));
+    const misfits = this.misfits(values, { slot, path: [...path, name], expression: field?.expression, isReplaced });
+    return misfits.map((misfit) => ({ ...misfit, isSure: misfit.isSure && this.#isSent(field) }));
+  }
+
+  #isSent(field: Field | undefined): boolean {
+    return (field?.since ?? 0) < this.time;
   }
 
   #array(array: Thing, slot: Slot, { path, expression }: Place): Misfit[] {
@@ -100,20 +140,21 @@ export class Fit {
       const field = object.fields.get(name);
       const values = heap.read(object, name) ?? [];
       const slot = shape.fields.get(name) ?? shape.rest;
-      const isSent = (field?.since ?? 0) < this.time;
       if (slot) {
-        const inner = this.misfits(values, { slot, path: [...path, name], expression: field?.expression });
-        misfits.push(...inner.map((misfit) => ({ ...misfit, isSure: misfit.isSure && isSent })));
-      } else if (values.some(({ kind }) => kind !== 'undefined') && isSent) {
+        misfits.push(...this.#field(object, name, slot, path));
+      } else if (values.some(({ kind }) => kind !== 'undefined') && this.#isSent(field)) {
         const meant = similar(
           name,
           declared.filter((other) => !given.includes(other)),
         );
-        const message = `has no field ${where([...path, name])}.${suggest(meant)}`;
+        const holds = (inner: Shape) => fieldShapes(inner, name).length > 0;
+        const holder = declared.find((other) => fieldShapes(shape, other).some(holds));
+        const hint = holder === undefined ? suggest(meant) : ` Did you mean ${where([...path, holder, name])}?`;
+        const message = `has no field ${where([...path, name])}.${hint}`;
         misfits.push({
           code: 'unknown_argument',
           message,
-          isSure: isMeantForTool(field),
+          isSure: isMeantForTool(field) && !(field?.isReplaced && values.includes(UNDEFINED)),
           node: field?.name,
           against: shape,
         });
@@ -146,7 +187,10 @@ function expectation(shapes: readonly Shape[]): string {
   const kinds = shapes.filter(
     (shape) => shape.kind !== 'undefined' && !('literal' in shape && shape.kind !== 'boolean'),
   );
-  const parts = new Set([...(literals.length > 0 ? [`one of ${list(literals)}`] : []), ...kinds.map(describe)]);
+  const parts = new Set([
+    ...(literals.length > 0 ? [`one of ${list([...new Set(literals)])}`] : []),
+    ...kinds.map(describe),
+  ]);
   return [...parts].join(' or ') || 'nothing';
 }
 
@@ -170,10 +214,11 @@ function wrongValue(value: Value, { slot, path, expression }: Place, expected: s
 function primitiveMisfits(value: Value, arms: readonly Shape[], place: Place): Misfit[] {
   const literal = literalOf(value);
   if (literal === undefined) return [];
-  const members = arms.map((arm) => ('literal' in arm ? arm.literal : undefined));
+  const members = arms.map(literalIn);
   if (!members.includes(undefined) && !members.includes(literal)) {
     const hint = typeof literal === 'string' ? suggest(similar(literal, members.map(String))) : '';
-    return [wrongValue(value, place, typeof literal === 'boolean' ? list(members) : expectation(arms), hint)];
+    const expected = typeof literal === 'boolean' ? list(members) : expectation(place.slot.shapes());
+    return [wrongValue(value, place, expected, hint)];
   }
   const broken =
     typeof literal === 'number' ? detailsOf(place.slot).find((detail) => breaks(literal, detail)) : undefined;

@@ -1,8 +1,8 @@
 // A script may look for a field that it is not sure of. That is no mistake if it has a real one to fall back on.
 // A fallback to a constant is none: `result.data ?? []` is always empty, and nobody would notice.
 import type * as TS from 'typescript';
-import { isNullish, isPrimitive, isThing, TRUE, type Value } from '../flow/values.js';
-import { contains, isAccess, nodesOf, operatorOf, unwrap, wrapped } from '../syntax.js';
+import { isNullish, isPrimitive, isThing, mayBeFalsy, mayBeTruthy, TRUE, type Value } from '../flow/values.js';
+import { contains, isAccess, isFunctionValue, nodesOf, operatorOf, unwrap, wrapped } from '../syntax.js';
 import { ts } from '../tools.js';
 import { type Evidence, involvesTools } from './evidence.js';
 
@@ -106,6 +106,40 @@ function hasTwin(evidence: Evidence, node: TS.Node): boolean {
   return operandsOf(chain).some((other) => isTwin(other) && mayHold(other));
 }
 
+/** Whether a condition is that of a loop, or of a `break`. */
+function endsLoop({ parent }: TS.Node): boolean {
+  if (!ts.isIfStatement(parent)) return ts.isIterationStatement(parent, false);
+  return nodesOf(parent.thenStatement).some(ts.isBreakStatement);
+}
+
+/**
+ * In `!page.next || page.hasMore === false` the guess changes nothing, and a real field decides. That excuses a flag,
+ * or one more reason to end a loop. Any other comparison picks out data, which would be lost.
+ */
+function isSpareCondition({ flow }: Evidence, node: TS.Node): boolean {
+  const question = questionOf(node);
+  const { parent } = question;
+  const isCompared = ts.isBinaryExpression(parent) && /^([<>]=?|[=!]==?|\?\?)$/.test(operatorOf(parent) ?? '');
+  const comparison = isCompared ? parent : undefined;
+  const part = comparison ? questionOf(comparison) : question;
+  const operator = operatorOf(part.parent);
+  if (operator !== '&&' && operator !== '||') return false;
+  if (flow.uses.alternatives.get(part)?.some(operator === '||' ? mayBeTruthy : mayBeFalsy)) return false;
+
+  const whole = ts.findAncestor(part, (outer) => operatorOf(outer.parent) !== operator) ?? part;
+  const isOpen = (other: TS.Node) =>
+    [mayBeTruthy, mayBeFalsy].every((may) => flow.uses.alternatives.get(other)?.some(may));
+  const isFlag = !comparison || /^(true|false)$/.test(otherSide(comparison, question).getText());
+  return (isFlag || endsLoop(whole)) && nodesOf(whole, (inner) => operatorOf(inner) === operator).some(isOpen);
+}
+
+/** `[a.nickname, a.name].find(Boolean)` takes the first that is there. */
+function isCandidate(evidence: Evidence, node: TS.Node): boolean {
+  const { parent: list } = node;
+  if (!ts.isArrayLiteralExpression(list) || !ts.isPropertyAccessExpression(list.parent)) return false;
+  return list.parent.name.text === 'find' && list.elements.some((element) => isReal(evidence, element));
+}
+
 /** `[a.first, a.last].join('') || a.name` has a tool's value to stand in for all that it worked out. */
 function hasStandIn({ flow }: Evidence, node: TS.Node): boolean {
   const standsIn = (outer: TS.Node) => {
@@ -116,6 +150,22 @@ function hasStandIn({ flow }: Evidence, node: TS.Node): boolean {
     );
   };
   return ts.findAncestor(node, standsIn) !== undefined;
+}
+
+/** The parameter of the script's own helper that a read is passed for. */
+function parameterOf(evidence: Evidence, node: TS.Node): TS.ParameterDeclaration | undefined {
+  const argument = chainOf(node);
+  const { parent: call } = argument;
+  if (!ts.isCallExpression(call) || !ts.isExpression(argument)) return undefined;
+  const declaration = evidence.declarationOf(call.expression);
+  const helper = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : declaration;
+  return helper && isFunctionValue(helper) ? helper.parameters[call.arguments.indexOf(argument)] : undefined;
+}
+
+/** The default of a parameter, or of a part of a destructuring pattern. */
+function defaultOf(node: TS.Node): TS.Expression | undefined {
+  if (ts.isShorthandPropertyAssignment(node)) return node.objectAssignmentInitializer;
+  return ts.isBindingElement(node) || ts.isParameter(node) ? node.initializer : undefined;
 }
 
 /** The variable that a read is put straight into. */
@@ -130,11 +180,17 @@ export function variableOf(node: TS.Node): TS.Identifier | undefined {
  * leaves unread a real field like it, or every real field, so a guard alone does not excuse it.
  */
 export function isHedged(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean): boolean {
-  const variable = variableOf(node);
+  const parameter = parameterOf(evidence, node);
+  const fallback = defaultOf(parameter ?? node);
+  if (fallback && (SUCCESS_WORD.test(name) || isReal(evidence, fallback))) return true;
+  const variable = parameter && ts.isIdentifier(parameter.name) ? parameter.name : variableOf(node);
   if (!variable) return hedges(evidence, node, name, isSlip);
-  if (ts.isBindingElement(node) && node.initializer && SUCCESS_WORD.test(name)) return true;
   const reached = evidence.referencesTo(variable).filter((use) => evidence.flow.uses.variables.has(use));
-  return reached.every((use) => hedges(evidence, use, variable.text, isSlip));
+  // `let name = a.nickname; if (!name) name = a.name`
+  const isRefilled = evidence.assignmentsTo(variable).some(({ right }) => isReal(evidence, right));
+  if (isRefilled && reached[0] && isOptional(reached[0])) return true;
+  const isSpare = reached.every((use) => hedges(evidence, use, variable.text, isSlip));
+  return isSpare || (parameter !== undefined && hedges(evidence, node, name, isSlip));
 }
 
 function hedges(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean): boolean {
@@ -142,6 +198,7 @@ function hedges(evidence: Evidence, node: TS.Node, name: string, isSlip: boolean
   if (ts.isTypeOfExpression(asked) && !(isSlip && isEquality(asked.parent))) return true;
   if (!isLookedInto(node) && hasStandIn(evidence, node)) return true;
   if (looksForFailure(chainOf(node), name) || hasTwin(evidence, chainOf(node))) return true;
+  if (isCandidate(evidence, chainOf(node)) || (!isSlip && isSpareCondition(evidence, node))) return true;
   const isUsedIn = (guarded: TS.Node | undefined) =>
     guarded !== undefined &&
     nodesOf(guarded).some((inner) => (ts.isMemberName(inner) || ts.isStringLiteralLike(inner)) && inner.text === name);

@@ -3,13 +3,15 @@ import type * as TS from 'typescript';
 import { formatPath, type Path } from '../../../../sandbox/json.js';
 import { closest } from '../../../suggest.js';
 import { type Heap, isIndex } from '../flow/heap.js';
-import { each, present, type Value, type Values } from '../flow/values.js';
-
+import type { Read } from '../flow/uses.js';
+import { each, isThing, present, type Value, type Values } from '../flow/values.js';
 import { ts } from '../tools.js';
+import { quote } from './evidence.js';
 
 const MAX_DEPTH = 2;
 const MAX_SEARCHED = 200;
 const MAX_ROOT_CHARS = 40;
+const MAX_WORD_CHARS = 20;
 
 const wordsOf = (name: string) =>
   name
@@ -17,13 +19,31 @@ const wordsOf = (name: string) =>
     .toLowerCase()
     .split(/[^a-z\d]+/);
 
-/** A name that is a slip of the pen away, or else the only one that adds or drops a word: `cursor`, `nextCursor`. */
+/** As `qty` does `quantity`. */
+function abbreviates(short: string, long: string): boolean {
+  return (
+    /^[a-z][b-df-hj-np-tv-z]{2,4}$/.test(short) &&
+    new RegExp(`^${[...short].join('[a-z]*')}`).test(long.slice(0, MAX_WORD_CHARS))
+  );
+}
+
+/**
+ * A name that is a slip of the pen away, or else the only one that is the same in short or in full, or that adds or
+ * drops a word: `cursor`, `nextCursor`.
+ */
 export function similar(name: string, candidates: readonly string[]): string | undefined {
-  const includes = (long: string, short: string) => wordsOf(short).every((word) => wordsOf(long).includes(word));
+  const includes = (long: string, short: string) =>
+    abbreviates(short, long) || wordsOf(short).every((word) => wordsOf(long).includes(word));
   const related = candidates.filter((other) => includes(other, name) || includes(name, other));
-  const lettersOf = (text: string) => [...text].sort().join('');
-  const swapped = candidates.find((other) => other.length === name.length && lettersOf(other) === lettersOf(name));
-  return closest(name, candidates) ?? swapped ?? (related.length === 1 ? related[0] : undefined);
+  return closest(name, candidates) ?? (related.length === 1 ? related[0] : undefined);
+}
+
+/** What to say of a list's method that is called on an object with keys of any name. */
+export function recordAsList(heap: Heap, { from, owners, name }: Read): string | undefined {
+  const isRecord = (owner: Value) =>
+    isThing(owner) && owner.kind === 'object' && !heap.own(owner, name) && heap.restOf(owner).length > 0;
+  if (!from || !(name in Array.prototype) || !present(owners).every(isRecord)) return undefined;
+  return `${quote(from)} is a record, not a list, so it has no '${name}'. Use Object.values() or Object.entries() on it.`;
 }
 
 /** The path to `name` further inside the owners, for a script that skipped a wrapper. */

@@ -6,7 +6,7 @@ import { detailsOf } from '../shapes.js';
 import { unwrap } from '../syntax.js';
 import { ts } from '../tools.js';
 import {
-  describe,
+  describeAll,
   type Evidence,
   groupBy,
   involvesTools,
@@ -17,7 +17,7 @@ import {
 } from './evidence.js';
 import { declarationsOf } from './fields.js';
 import { isAside } from './hedges.js';
-import { suggestInside } from './hints.js';
+import { recordAsList, suggestInside } from './hints.js';
 
 const isPromise = ({ kind }: Value) => kind === 'promise';
 const isPlain = (value: Value) =>
@@ -92,13 +92,17 @@ function judge(evidence: Evidence, { node, need, values: all }: Demand): Verdict
       : 'holds Promises. Await Promise.all of them first.';
     return [{ ...at, code: 'missing_await', message: `${quote(node)} ${advice}` }];
   }
-  const { heap } = evidence.flow;
+  const { heap, uses } = evidence.flow;
+  const method = need === 'function' ? uses.reads.find((read) => read.node === node) : undefined;
+  const misuse = method && recordAsList(heap, method);
+  if (misuse) return [{ ...at, code: 'wrong_type', message: misuse, declaration: declarationsOf(method.owners) }];
+
   const kind = need === 'iterable' ? 'array' : need === 'number' || need === 'order' ? 'number' : undefined;
   const field = heap.fieldNamesOf(value).find((name) => heap.read(value, name)?.some((inner) => inner.kind === kind));
   const advice = isDateText(value)
-    ? ' Parse it with new Date() first.'
+    ? ' Parse it with new Date(...) first.'
     : suggestInside(node, field === undefined ? undefined : [field]);
-  const what = holdsOnly(value, isPlain) ? 'a list of objects' : describe(value);
+  const what = values.every((one) => holdsOnly(one, isPlain)) ? 'a list of objects' : describeAll(values);
   const message = `${quote(node)} is ${what}, not ${NEEDS[need].not}.${advice}`;
   return [{ ...at, code: 'wrong_type', message, declaration: declarationsOf(values) }];
 }
