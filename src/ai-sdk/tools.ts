@@ -1,19 +1,17 @@
 // The toolbox, as tools for generateText and streamText.
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import type { Executor } from '../executor.js';
+import type { Decide } from '../model/decide.js';
 import type { ToolDefinition } from '../model/definitions.js';
 import type { Reply } from '../model/format.js';
-import { queue } from '../model/queue.js';
 import type { Session } from '../model/session.js';
 import { type AnswerOptions, TOOLBOX_OPTIONS, Toolbox, type ToolboxOptions } from '../model/toolbox.js';
 import { checkKeys, checkType } from '../options.js';
-import type { Approval } from '../result.js';
-import type { Decisions } from '../run/approvals.js';
 import { standardSchema } from './schema.js';
 
 export interface ToolsOptions extends ToolboxOptions, Pick<AnswerOptions, 'onEvent'> {
   /** Called when a script pauses. If there is none, or it decides nothing, the model is told that the script waits. */
-  decide?: ((approvals: Approval[]) => Decisions | Promise<Decisions>) | undefined;
+  decide?: Decide | undefined;
 }
 
 type ModelOutput =
@@ -44,28 +42,13 @@ export function createTools(executor: Executor, options: ToolsOptions = {}): AiS
   checkType('onEvent', onEvent, 'function');
   checkType('decide', decide, 'function');
   const toolbox = new Toolbox(executor, options);
-  // The SDK starts all the calls of a step at once, and a script must not overtake one that waits for `decide`.
-  const inTurn = queue();
-
-  async function execute(name: string, input: unknown, signal: AbortSignal | undefined): Promise<Reply> {
-    let answer = await toolbox.answer(name, input, { signal, onEvent });
-    while (decide && answer.run?.status === 'paused') {
-      const { runId, approvals } = answer.run;
-      const decisions = await decide(approvals);
-      const next = await toolbox.resume(runId, { decisions, signal, onEvent });
-      // A resume that was refused tells nothing of the writes so far, which the model has yet to hear of.
-      if (next.waiting && next.run?.calls.length === 0) break;
-      answer = next;
-      if (!approvals.some(({ id }) => id in decisions)) break;
-    }
-    return answer.reply;
-  }
 
   const toolOf = ({ name, description, parameters }: ToolDefinition): AiSdkTool => ({
     description,
     // The toolbox checks the input, and has better words for the model than the SDK.
     inputSchema: standardSchema(parameters, (value) => ({ value })),
-    execute: (input, { abortSignal }) => inTurn(() => execute(name, input, abortSignal)),
+    execute: async (input, { abortSignal: signal }) =>
+      (await toolbox.answer(name, input, { signal, onEvent, decide })).reply,
     toModelOutput: ({ output }) => modelOutputOf(output),
   });
 

@@ -23,9 +23,11 @@ export const textReply = (text: string, isError: boolean): Reply => ({
   isError,
 });
 
-export function formatResult(result: RunResult, maxChars = DEFAULT_MAX_RESULT_CHARS): Reply {
+export function formatResult(result: RunResult, maxChars = DEFAULT_MAX_RESULT_CHARS, notices: string[] = []): Reply {
   const { images, note } = pickImages(result.attachments);
-  const whole = [...callLists(result, maxChars / 2), note, isUnretriable(result) ? UNRETRIABLE : ''].filter(Boolean);
+  const whole = [...callLists(result, maxChars / 2), note, isUnretriable(result) ? UNRETRIABLE : '', ...notices].filter(
+    Boolean,
+  );
   const parts = [outcomeOf(result), section('Warnings:', result.warnings.map(warningLine)), logsOf(result.logs)];
   const room = maxChars - [...whole, ...parts.map(() => '')].join('\n\n').length;
   const each = Math.max(

@@ -38,7 +38,8 @@ export class Loop {
     this.#output = output === undefined ? undefined : outputOf(output);
     this.#maxTurns = options.maxTurns ?? DEFAULT_MAX_TURNS;
     // A user who says "send it again" means it, so a new message ends the link to a failed run.
-    if (endsWithUser(this.#history)) this.#toolbox.session = { state: this.#toolbox.session.state };
+    const { retry: _retry, ...unlinked } = this.#toolbox.session;
+    if (endsWithUser(this.#history)) this.#toolbox.session = unlinked;
   }
 
   async run(): Promise<AgentResult<unknown>> {
@@ -64,10 +65,10 @@ export class Loop {
       return this.options.signal?.aborted ? aborted() : { status: 'failed', error: attempt.error };
 
     addUsage(this.#usage, attempt.response.usage);
-    const { text, items, calls, ending } = turnOf(attempt.response);
+    const { text, items, calls, answered, ending } = turnOf(attempt.response);
     this.#text = text;
     this.#history.push(...items);
-    if (!ending) return calls.length > 0 ? this.#answer(calls) : this.#conclude();
+    if (!ending) return answered && calls.length === 0 ? this.#conclude() : this.#answer(calls);
     this.#passOver(calls, 'the model refused');
     return ending;
   }

@@ -1,5 +1,6 @@
 // Structured output: the format that is asked for, and the reading of the answer.
 import type { ResponseFormatTextJSONSchemaConfig } from 'openai/resources/responses/responses';
+import { guarded } from '../model/listener.js';
 import { type AnySchema, acceptSchema } from '../schema/accept.js';
 import { describeIssues, UnusableSchemaError } from '../schema/schema.js';
 import { toStrict } from './strict-schema.js';
@@ -19,7 +20,8 @@ export function outputOf(source: AnySchema): Output {
     async read(text) {
       const parsed = parseJson(text);
       if ('problem' in parsed) return parsed;
-      const validation = await schema.validate(fromStrict(strict, parsed.value));
+      const validation = await guarded('output schema', () => schema.validate(fromStrict(strict, parsed.value)));
+      if (!validation) return { problem: 'one of its checks could not be applied to a value, which may be malformed.' };
       return validation.issues ? { problem: describeIssues('output', validation.issues) } : validation;
     },
   };

@@ -8,13 +8,16 @@ export interface Turn {
   /** What the history gains. */
   items: ResponseInputItem[];
   calls: FunctionCall[];
+  /** There is a message that is no mere commentary. */
+  answered?: boolean;
   /** Set when the loop cannot go on. */
   ending?: AgentOutcome;
 }
 
 export function turnOf({ status = 'completed', output, error, incomplete_details }: Response): Turn {
   const messages = output.filter((item) => item.type === 'message');
-  const answer = messages.findLast(({ phase }) => phase !== 'commentary') ?? messages.at(-1);
+  const final = messages.findLast(({ phase }) => phase !== 'commentary');
+  const answer = final ?? messages.at(-1);
   const text = answer?.content.map((part) => (part.type === 'output_text' ? part.text : '')).join('') ?? '';
 
   if (status === 'incomplete') {
@@ -39,7 +42,7 @@ export function turnOf({ status = 'completed', output, error, incomplete_details
     .filter((item) => item.type === 'function_call')
     .map(({ call_id, name, arguments: input }) => ({ call_id, name, arguments: input }));
   const refusal = messages.flatMap(({ content }) => content).find((part) => part.type === 'refusal');
-  if (!refusal) return { text, items, calls };
+  if (!refusal) return { text, items, calls, answered: final !== undefined };
   return { text, items, calls, ending: { status: 'refused', error: { code: 'refusal', message: refusal.refusal } } };
 }
 

@@ -95,6 +95,23 @@ for (const [name, Mock, leastNode] of [
         },
       );
 
+      it.each(['throws', 'is aborted'])('denies, and keeps the earlier writes, when `decide` %s', async (how) => {
+        const { executor, sent } = office({ policy: ({ input }) => (input.to === 'bob' ? 'ask' : 'allow') });
+        const controller = new AbortController();
+        const signals = [];
+        const decide = (_approvals, { signal }) => {
+          signals.push(signal);
+          if (how === 'throws') throw new Error('hunter2');
+          return new Promise(() => controller.abort());
+        };
+        const { execute } = createTools(executor, { decide }).tools.run_typescript;
+        const code = `${send('ann')}; try { ${send('bob')} } finally { ${send('cy')} }`;
+        const { text, isError } = await execute({ code }, { abortSignal: controller.signal });
+        expect([isError, text.includes('hunter2'), signals]).toEqual([true, false, [controller.signal]]);
+        expect((await execute({ code: send('ann') }, {})).text).toContain('reused');
+        expect(sent).toEqual(how === 'throws' ? ['ann', 'cy'] : ['ann']);
+      });
+
       it('passes on the abort signal', async () => {
         const controller = new AbortController();
         const ends = [];

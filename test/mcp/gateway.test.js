@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { askForWrites, createExecutor, defineModule } from 'glovebox';
@@ -109,6 +110,43 @@ describe.each(ERAS)('a gateway (%s)', (era) => {
     const { client, sent } = await open(asking, () => 'accept', { url: {} });
     expect(textOf(await script(client, 'await modules.mail.send({ to: "ann" })'))).toContain('has no way to ask');
     expect(sent).toEqual([]);
+  });
+
+  it('repeats no write when the client gives up during an approval, and sends the script again', async () => {
+    const controller = new AbortController();
+    const person = vi.fn(() => 'accept');
+    person.mockReturnValueOnce('accept').mockImplementationOnce(() => {
+      controller.abort();
+      return sleep(200, 'cancel');
+    });
+    const { client, sent } = await open(asking, person);
+    const code = 'for (const to of ["ann", "bob"]) await modules.mail.send({ to })';
+    await expect(script(client, code, { signal: controller.signal })).rejects.toThrow();
+    expect(textOf(await script(client, code))).toMatch(era === 'modern' ? /not run.*"ann"/s : /"ann".*reused/);
+    expect(sent).toEqual(era === 'modern' ? ['ann'] : ['ann', 'bob']);
+  });
+
+  it('lets no script overtake one that waits', async () => {
+    const { client } = await open(asking, () => sleep(100, 'accept'));
+    const [, second] = await Promise.all([
+      script(client, 'state.a = 1; await modules.mail.send({ to: "ann" })'),
+      script(client, 'state.b = 2'),
+    ]);
+    expect(second.isError).toBe(era === 'modern');
+    if (second.isError) await script(client, 'state.b = 2');
+    expect(textOf(await script(client, 'return state'))).toBe('Result: {"a":1,"b":2}');
+  });
+
+  it('gives the result, and warns the host, when onSession fails', async () => {
+    const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    onTestFinished(() => warn.mockRestore());
+    const onSession = () => Promise.reject(new Error('db down'));
+    const client = await clientOf(() => createGateway(office().executor, { onSession }), era);
+    expect(textOf(await script(client, 'return 1'))).toBe('Result: 1');
+    expect(warn).toHaveBeenCalledWith(
+      expect.stringContaining('onSession'),
+      expect.objectContaining({ detail: 'Error: db down' }),
+    );
   });
 
   it('gets a long series of approvals done, with no write made twice', async () => {

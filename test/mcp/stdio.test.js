@@ -110,6 +110,17 @@ describe('a saved list', () => {
     expect(namesOf(module)).toContain('typed');
   });
 
+  it('warns of an onToolsChanged that rejects', async () => {
+    const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    const onToolsChanged = () => Promise.reject(new Error('db down'));
+    const module = await connect({ ...fixture('plain'), tools: [{ name: 'whoami' }], onToolsChanged });
+    await run(module, 'await modules.s.whoami({})');
+    await eventually(() =>
+      expect(warn).toHaveBeenCalledWith(expect.stringContaining('onToolsChanged'), expect.anything()),
+    );
+    warn.mockRestore();
+  });
+
   it('can serve many users, each with a server and a trust of their own', async () => {
     const tools = [{ name: 'whoami', annotations: { readOnlyHint: true } }];
     async function runFor(USER_ID, trusted) {

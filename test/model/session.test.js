@@ -1,5 +1,5 @@
 import { createMemoryStore } from 'glovebox';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Toolbox } from '../../dist/src/model/index.js';
 import { office, send } from './office.js';
 
@@ -28,13 +28,43 @@ describe('a session', () => {
     expect(sent).toEqual(['ann', 'bob', 'cy']);
   });
 
-  it('protects it across a probe, and across a script that writes something else', async () => {
+  it('protects it across two probes, and says how to repeat it on purpose', async () => {
     const { run, sent } = start();
     await run(send('ann'), FAIL);
-    await run('return await modules.office.count()');
-    await run(send('bob'));
+    for (const n of [1, 2]) expect((await run(`return ${n}`)).reply.text).toBe(`Result: ${n}`);
+    expect((await run(send('ann'))).reply.text).toMatch(/reused.*on purpose, make it in your next script/s);
+    expect(sent).toEqual(['ann']);
+  });
+
+  it('repeats a write on purpose while the link lasts, in the way that it says', async () => {
+    const { run, sent } = start();
+    await run(send('ann'), send('bob'), FAIL);
+    expect((await run(send('ann'))).reply.text).toContain('once more within the same script');
+    await run(send('ann'), send('ann'));
+    expect(sent).toEqual(['ann', 'bob', 'ann']);
+  });
+
+  it.each([
+    ['a new write', [send('bob')], ['ann', 'bob', 'ann']],
+    ['a third probe', ['return 1', 'return 2', 'return 3'], ['ann', 'ann']],
+  ])('ends the link at %s, and says which writes stand', async (_what, scripts, expected) => {
+    const { run, sent } = start();
+    await run(send('ann'), FAIL);
+    const answers = await Promise.all(scripts.map((code) => run(code)));
+    expect(answers.at(-1).reply.text).toMatch(/stand, and a script would now make them again:\n.*"ann"/);
     await run(send('ann'));
-    expect(sent).toEqual(['ann', 'bob']);
+    expect(sent).toEqual(expected);
+  });
+
+  it('ends the link after ten minutes, and says so before it runs anything', async () => {
+    const { run, sent } = start();
+    await run(send('ann'), FAIL);
+    vi.setSystemTime(Date.now() + 600_001);
+    onTestFinished(() => vi.useRealTimers());
+    expect((await run(send('ann'))).reply.text).toMatch(/was not run.*"ann".*: done/s);
+    expect(sent).toEqual(['ann']);
+    await run(send('ann'));
+    expect(sent).toEqual(['ann', 'ann']);
   });
 
   it('ends the link once the correction has succeeded', async () => {
@@ -84,5 +114,37 @@ describe('a session', () => {
     down.clear();
     await run(send('ann'));
     expect(sent).toEqual(['ann', 'bob']);
+  });
+});
+
+describe('a script that waits for approval', () => {
+  const policy = ({ input }) => (input.to === 'bob' ? 'ask' : 'allow');
+  const code = `state.n = 1; ${send('ann')}; ${send('bob')}`;
+  const approve = ({ approvals }) => ({ decisions: { [approvals[0].id]: { approved: true } } });
+
+  it('is not overtaken', async () => {
+    const { run, sent, toolbox } = start({ policy });
+    const [first, second] = await Promise.all([run(code), run(send('cy'))]);
+    for (const { reply } of [second, await run(send('cy'))]) expect(reply.text).toMatch(/not run.*waiting/);
+    await toolbox.resume(first.run.runId, approve(first.run));
+    expect([sent, toolbox.session]).toEqual([['ann', 'bob'], { state: { n: 1 } }]);
+  });
+
+  it('is discarded by the script of a later request, which is told of its writes', async () => {
+    const { run, sent, toolbox, executor } = start({ policy });
+    const paused = (await run(code)).run;
+    const later = new Toolbox(executor, { session: JSON.parse(JSON.stringify(toolbox.session)) });
+    expect((await later.perform({ code })).reply.text).toMatch(/was not run.*"ann".*: done/s);
+    expect((await executor.resume(paused.runId, approve(paused))).error.code).toBe('unknown_run');
+    await later.perform({ code: send('cy') });
+    expect(sent).toEqual(['ann', 'cy']);
+  });
+
+  it('passes on its state and writes when the host resumes it by itself', async () => {
+    const { run, executor } = start({ policy });
+    const paused = (await run(code)).run;
+    await executor.resume(paused.runId, approve(paused));
+    expect((await run(code)).reply.text).toMatch(/was not run.*"ann".*"bob"/s);
+    expect((await run('return state.n')).run.value).toBe(1);
   });
 });

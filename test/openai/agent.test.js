@@ -49,6 +49,12 @@ describe.each([
     expect(JSON.stringify(requests)).not.toContain(result.runs[0].runId);
   });
 
+  it('takes another turn after mere reasoning or commentary', async () => {
+    const { result } = await start([[think()], [say('Let me look.', 'commentary')], [say('Two.')]]);
+    expect(result).toMatchObject({ status: 'completed', text: 'Two.', usage: { requests: 3 } });
+    expect((await start([[think()]], { maxTurns: 1 })).result.status).toBe('max_turns');
+  });
+
   it('answers parallel calls in order, and keeps the commentary beside them out of the text', async () => {
     const first = [
       think(),

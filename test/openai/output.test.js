@@ -113,6 +113,14 @@ describe('structured output', () => {
     expect(requests[0].text.format.schema.properties.a.description).toBe('A name (maxLength: 9, default: "x")');
   });
 
+  it('takes a refinement that throws as a misfit, and keeps its words from the model', async () => {
+    const output = z.object({ link: z.string().refine((link) => new URL(link).protocol === 'https:') });
+    const { result, requests } = await ask(output, [answer({ link: 'nope' }), answer({ link: 'https://a.test' })]);
+    expect(result.output).toEqual({ link: 'https://a.test' });
+    expect(requests[1].input.at(-1).content).toContain('does not fit');
+    expect(JSON.stringify(requests)).not.toContain('Invalid URL');
+  });
+
   it("comes after tool use and commentary, and keeps the caller's other text options", async () => {
     const turns = [[script('return 2')], [say('Here it is.', 'commentary'), ...answer({ n: 2 })]];
     const { result, requests } = await ask({ n: z.number() }, turns, { request: { text: { verbosity: 'low' } } });

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { guarded } from '../../model/listener.js';
 import { warningsOf } from '../../modules/assemble.js';
 import { type Module, TOOLSET } from '../../modules/toolset.js';
 import { Connection } from './connection.js';
@@ -26,7 +27,7 @@ export async function connectMcp(name: string, options: McpOptions): Promise<Mcp
     if (isDeepStrictEqual(listed, tools)) return;
     toolset = toolsetOf(name, listed, options, connection);
     tools = listed;
-    if (started) onToolsChanged?.(listed);
+    if (started) void guarded('onToolsChanged', () => onToolsChanged?.(listed));
   });
   let toolset = toolsetOf(name, tools, options, connection);
 

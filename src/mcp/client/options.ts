@@ -52,7 +52,7 @@ export interface McpSettings {
   /** Aborting it closes the module, even while it connects. */
   signal?: AbortSignal | undefined;
   /** Called when the module has taken up a list that differs from the one before. */
-  onToolsChanged?: ((tools: readonly McpTool[]) => void) | undefined;
+  onToolsChanged?: ((tools: readonly McpTool[]) => unknown) | undefined;
 }
 
 export type Source = StdioSource | HttpSource | ClientSource;

@@ -16,8 +16,6 @@ import { questionOf } from './question.js';
 
 const PATIENCE_MS = 600_000;
 
-export const denied = (reason: string): Decision => ({ approved: false, reason });
-
 export function canElicit({ elicitation }: ClientCapabilities = {}): boolean {
   // A client from before there were modes names none, and means forms.
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
@@ -31,7 +29,7 @@ function formOf(approval: Approval) {
 
 function decisionOf(action: string | undefined): Decision {
   if (action === 'accept' || action === 'decline') return { approved: action === 'accept' };
-  return denied('The question was not answered.');
+  return { approved: false, reason: 'The question was not answered.' };
 }
 
 /** The older protocol: the server asks while the call is open. Once a question goes unanswered, no more are put. */

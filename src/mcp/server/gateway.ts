@@ -3,14 +3,13 @@ import {
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
-  type InputRequiredResult,
   Server,
   type ServerContext,
   type Tool,
 } from '@modelcontextprotocol/server';
 import type { Executor, RunOptions } from '../../executor.js';
+import { type Decide, denyAll } from '../../model/decide.js';
 import {
-  type Answer,
   type AnswerOptions,
   type Reply,
   RUN_TYPESCRIPT,
@@ -19,10 +18,11 @@ import {
   Toolbox,
   type ToolboxOptions,
 } from '../../model/index.js';
+import { guarded } from '../../model/listener.js';
 import { toolLabel } from '../../modules/assemble.js';
 import { checkKeys, checkType } from '../../options.js';
 import { IDENTITY } from '../identity.js';
-import { askByReturn, askNow, canElicit, denied, returnedAnswers } from './elicitation.js';
+import { askByReturn, askNow, canElicit, returnedAnswers } from './elicitation.js';
 import { progressSender } from './progress.js';
 
 export interface GatewayOptions extends ToolboxOptions {
@@ -49,33 +49,24 @@ export function createGateway(executor: Executor, options: GatewayOptions = {}):
   async function call(name: string, input: unknown, request: ServerContext) {
     const watch = watcher(request, options.onEvent);
     const returned = returnedAnswers(request);
-    const answer = returned
-      ? await toolbox.resume(returned.runId, { ...watch, decisions: returned.decisions })
-      : await toolbox.answer(name, input, watch);
-    const result = await settle(answer, (returned?.round ?? 0) + 1, request, watch);
-    if (answer.run) await options.onSession?.(toolbox.session);
-    return result;
+    const round = (returned?.round ?? 0) + 1;
+    const decide = deciderFor(request, round);
+    const before = toolbox.session;
+    const { run, reply } = returned
+      ? await toolbox.resume(returned.runId, { ...watch, decisions: returned.decisions }, decide)
+      : await toolbox.answer(name, input, { ...watch, decide, supersede: true });
+    if (run || toolbox.session !== before) await guarded('onSession', () => options.onSession?.(toolbox.session));
+    return run?.status === 'paused' && !decide ? askByReturn(run.runId, round, run.approvals) : resultOf(reply);
   }
 
-  async function settle(
-    answer: Answer,
-    round: number,
-    request: ServerContext,
-    watch: AnswerOptions,
-  ): Promise<CallToolResult | InputRequiredResult> {
-    if (answer.run?.status !== 'paused') return resultOf(answer.reply);
-    const { runId, approvals } = answer.run;
+  /** There is none where the questions go back as the call's result. */
+  function deciderFor(request: ServerContext, round: number): Decide | undefined {
     // Only requests of the current protocol carry the client's capabilities.
     const envelope = request.mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
     const carried = envelope?.[CLIENT_CAPABILITIES_META_KEY];
-    const able = canElicit(carried ?? server.getClientCapabilities());
-    if (able && carried && round <= MAX_ROUNDS) return askByReturn(runId, round, approvals);
-
-    const decisions =
-      able && !carried
-        ? await askNow(approvals, request)
-        : Object.fromEntries(approvals.map(({ id }) => [id, denied(able ? TOO_MANY_ROUNDS : NOBODY_TO_ASK)]));
-    return settle(await toolbox.resume(runId, { ...watch, decisions }), round, request, watch);
+    if (!canElicit(carried ?? server.getClientCapabilities())) return (approvals) => denyAll(approvals, NOBODY_TO_ASK);
+    if (!carried) return (approvals) => askNow(approvals, request);
+    return round > MAX_ROUNDS ? (approvals) => denyAll(approvals, TOO_MANY_ROUNDS) : undefined;
   }
 
   server.setRequestHandler('tools/list', () => ({ tools: toolsOf(executor) }));
