@@ -121,17 +121,18 @@ export function toJson(
   }
 
   function convertFields(fields: object): Json {
-    const json: Record<string, Json> = {};
-    const last = path.push('') - 1;
-    for (const key of Object.keys(fields)) {
-      path[last] = key;
-      const field = convert((fields as Record<string, unknown>)[key]);
-      if (field === undefined) continue;
-      if (key !== '__proto__') json[key] = field;
-      else Object.defineProperty(json, key, { value: field, enumerable: true, writable: true, configurable: true });
+    // A spread is the fastest copy, and makes `__proto__` an own field like any other.
+    const json: Record<string, unknown> = { ...fields };
+    for (const key of Object.keys(json)) {
+      const field = json[key];
+      if (typeof field === 'string' || typeof field === 'boolean' || Number.isFinite(field)) continue;
+      path.push(key);
+      const converted = convert(field);
+      path.pop();
+      if (converted === undefined) delete json[key];
+      else json[key] = converted;
     }
-    path.pop();
-    return json;
+    return json as Json;
   }
 
   return convert(value);

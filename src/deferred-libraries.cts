@@ -3,5 +3,6 @@
 export = {
   ajv: () => require('ajv/dist/2020.js'),
   minisearch: () => require('minisearch'),
+  opentelemetry: () => require('@opentelemetry/api'),
   re2js: () => require('re2js'),
 };

@@ -3,18 +3,19 @@ import { define } from './define.js';
 import { loadPack } from './line.js';
 import { withoutDrawing } from './random.js';
 
-const words = (text: string) => text.trim().split(/\s+/);
+const words = (text: string) => text.split(' ');
 
 /** A list of what stays, so that a newer engine brings in nothing unseen, such as another clock. */
 const KEPT_GLOBALS = new Set(
-  words(`
-    globalThis Infinity NaN undefined eval isFinite isNaN parseFloat parseInt
-    decodeURI decodeURIComponent encodeURI encodeURIComponent escape unescape
-    Object Function Boolean Symbol Number BigInt String RegExp Date Math JSON Reflect Proxy Promise Intl
-    Array Map Set WeakMap WeakSet Iterator ArrayBuffer DataView
-    Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array
-    Float32Array Float64Array BigInt64Array BigUint64Array
-    Error AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError`),
+  [
+    'globalThis Infinity NaN undefined eval isFinite isNaN parseFloat parseInt',
+    'decodeURI decodeURIComponent encodeURI encodeURIComponent escape unescape',
+    'Object Function Boolean Symbol Number BigInt String RegExp Date Math JSON Reflect Proxy Promise Intl',
+    'Array Map Set WeakMap WeakSet Iterator ArrayBuffer DataView',
+    'Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array',
+    'Float32Array Float64Array BigInt64Array BigUint64Array',
+    'Error AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError',
+  ].flatMap(words),
 );
 
 const iteratorPrototype: object = Object.getPrototypeOf(Object.getPrototypeOf([].values()));

@@ -1,4 +1,5 @@
 // A worker process: the only place where isolated-vm is loaded. Its arguments are the engine's folder and the usual memory limit.
+import { setFlagsFromString } from 'node:v8';
 import type ivm from 'isolated-vm';
 import { connectToHost } from '../process/parent.js';
 import type { FromWorker, ToWorker } from '../protocol.js';
@@ -43,7 +44,10 @@ function checkCpu(): void {
 }
 
 async function start([engineFolder = '', usualMemoryMb]: string[]): Promise<void> {
-  isolates = new Isolates(require(engineFolder) as typeof ivm, Number(usualMemoryMb));
+  const engine = require(engineFolder) as typeof ivm;
+  // Otherwise the code cache would lack the runtime's functions, and every run would compile them again.
+  setFlagsFromString('--no-lazy');
+  isolates = new Isolates(engine, Number(usualMemoryMb));
   await isolates.restock();
 }
 

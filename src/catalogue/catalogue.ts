@@ -13,6 +13,7 @@ export class Catalogue {
   #modules: ModuleSet | undefined;
   #declarations: string | undefined;
   #fullInstructions: string | undefined;
+  #index: { maxChars: number; text: string } | undefined;
 
   constructor(toolsets: readonly Toolset[]) {
     this.#toolsets = [...toolsets];
@@ -28,7 +29,10 @@ export class Catalogue {
   }
 
   instructions(maxChars: number): string {
-    return this.searchNeeded(maxChars) ? indexInstructions(this.#toolsets, maxChars) : this.#full();
+    if (!this.searchNeeded(maxChars)) return this.#full();
+    if (this.#index?.maxChars !== maxChars)
+      this.#index = { maxChars, text: indexInstructions(this.#toolsets, maxChars) };
+    return this.#index.text;
   }
 
   /** Whether `instructions` gives an index in place of the declarations. */

@@ -1,5 +1,5 @@
 // What earlier attempts wrote, and which call of this attempt is the same write again.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isRecord, type Json } from '../../sandbox/json.js';
 import type { CallRecord } from '../result.js';
 
@@ -23,7 +23,7 @@ export interface Lineage {
 }
 
 function digest(...parts: (string | number)[]): string {
-  return createHash('sha256').update(parts.join('\n')).digest('hex').slice(0, 32);
+  return hash('sha256', parts.join('\n')).slice(0, 32);
 }
 
 /** JSON in which the order of keys makes no difference. */
