@@ -12,8 +12,8 @@ export interface GuestLimits {
   maxJournalBytes: number;
 }
 
-/** What a log costs besides its text, so that empty ones are bounded too. */
-export const LOG_OVERHEAD_BYTES = 16;
+/** What a log costs besides its text. It bounds their number, as a worker takes time over each. */
+export const LOG_OVERHEAD_BYTES = 128;
 
 export interface GuestSettings {
   /** 32 hexadecimal digits. */

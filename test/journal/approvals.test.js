@@ -113,7 +113,7 @@ describe('limits span the whole run:', () => {
   test.each([
     ['maxCalls', 3, ''],
     ['timeoutMs', 1000, 'await sleep(300)'],
-    ['cpuMs', 300, 'for (let i = 0; i < 5e7; i++);'],
+    ['cpuMs', 300, 'for (let i = 0; i < 2e7; i++);'],
   ])('%s', async (limit, value, work) => {
     const result = await approveUntilEnd(`${SLEEP} for (;;) { await modules.t.send({}); ${work} }`, { [limit]: value });
     expect(result.error.message).toContain(`limits.${limit}`);

@@ -38,7 +38,7 @@ test("a run's limits override the executor's, one by one", async () => {
 
 test('logs past maxLogBytes are cut, with a warning', async () => {
   const result = await run("for (let i = 0; i < 1e5; i++) console.log('x'.repeat(30)); return 7", {
-    limits: { maxLogBytes: 120 },
+    limits: { maxLogBytes: 456 },
   });
   expect(valueIn(result)).toBe(7);
   expect(result.logs.map(({ message }) => message.length)).toEqual([30, 30, 12]);
