@@ -105,7 +105,11 @@ describe('Streamable HTTP on the current protocol', () => {
     const second = await current({ port: first.port, factory });
     added.push('while-away');
     expect(await callTool(module, 'primes')).toEqual([2, 3]);
-    await eventually(() => expect(namesOf(module)).toContain('while-away'));
+    // A refresh that was still failing when that call came is made again at the next one.
+    await eventually(async () => {
+      await callTool(module, 'primes');
+      expect(namesOf(module)).toContain('while-away');
+    });
     added.push('announced');
     second.handler.notify.toolsChanged();
     await eventually(() => expect(namesOf(module)).toContain('announced'));

@@ -66,7 +66,17 @@ export class Session {
     const capabilities = client.getServerCapabilities();
     if (capabilities && !capabilities.tools) return [];
     if (this.deaf) await this.#subscribe();
+    try {
+      return await this.#readPages(signal);
+    } catch (error) {
+      // A subscription that failed along with the list was not refused: the server was away. Try it again next time.
+      if (!(await this.#subscription)) this.#subscription = undefined;
+      throw error;
+    }
+  }
 
+  async #readPages(signal: AbortSignal): Promise<McpTool[]> {
+    const { client } = this.line;
     const tools = new Map<string, McpTool>();
     const cursors = new Set<string>();
     for (let params = {}; cursors.size < MAX_PAGES; ) {
