@@ -2,10 +2,14 @@
 import { z } from 'zod';
 import type { Path } from '../../sandbox/json.js';
 import { describeOrDisable, type Issue, type Schema } from './schema.js';
+import { sizeOf } from './size.js';
 import { withRevival } from './zod-revival.js';
 import { defOf, partsOf } from './zod-tree.js';
 
 type Io = 'input' | 'output';
+
+/** Listing every mistake in an input that is larger could hold the host for seconds, so zod is asked to stop early. */
+const LARGE_INPUT_CHARS = 10_000;
 
 export function fromZod(source: z.core.$ZodType, io: Io): Schema {
   const json = describeOrDisable(() => describe(source, io, []));
@@ -17,7 +21,8 @@ export function fromZod(source: z.core.$ZodType, io: Io): Schema {
     parses: true,
     prepare() {},
     async validate(value) {
-      const { success, data, error } = await parse(schema, value);
+      const abortEarly = io === 'input' && sizeOf(value, LARGE_INPUT_CHARS) > LARGE_INPUT_CHARS;
+      const { success, data, error } = await parse(schema, value, { abortEarly } as object);
       return success ? { value: data } : { issues: explain(error.issues, []) };
     },
   };

@@ -2,10 +2,10 @@
 import type { ErrorObject, ValidateFunction } from 'ajv/dist/2020.js';
 import type { Definition, Node, NormalSchema } from '../../../declarations/normal-form.js';
 import { UnusableSchemaError, type Validation } from '../schema.js';
+import { sizeOf } from '../size.js';
 import { createCompiler, exposeProtoKeys } from './compiler.js';
 import { Deadline } from './deadline.js';
 import { Pattern } from './patterns.js';
-import { sizeOf } from './size.js';
 
 /** A larger value could have millions of errors, so only its first is looked for. */
 const MAX_BYTES_FOR_ALL_ERRORS = 10_000;
