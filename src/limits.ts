@@ -22,6 +22,8 @@ export interface Limits {
   maxTimers: number;
   maxSourceBytes: number;
   maxToolInputBytes: number;
+  /** The host validates an input without a break, in a time that grows with the number of its values. */
+  maxToolInputValues: number;
   maxToolResultBytes: number;
   /** Logs past this are dropped, with a warning. */
   maxLogBytes: number;
@@ -47,6 +49,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   maxTimers: 10_000,
   maxSourceBytes: MB / 4,
   maxToolInputBytes: 16 * MB,
+  maxToolInputValues: 500_000,
   maxToolResultBytes: 32 * MB,
   maxLogBytes: MB,
   maxReturnBytes: 16 * MB,
@@ -94,6 +97,7 @@ const BREACHES = {
   maxTimers: ['limit', 'too_many_timers', 'The script set too many timers', 'Use fewer.'],
   maxSourceBytes: ['limit', 'source_too_large', 'The script is too long', 'Keep data out of its text.'],
   maxToolInputBytes: ['limit', 'input_too_large', "A tool's input is too large", 'Send it in parts.'],
+  maxToolInputValues: ['limit', 'input_too_large', "A tool's input holds too many values", 'Send it in parts.'],
   maxReturnBytes: ['limit', 'return_too_large', 'The returned value is too large', 'Return a summary.'],
   maxStateBytes: ['limit', 'state_too_large', 'The state is too large', 'Keep less in it.'],
   maxJournalBytes: ['limit', 'journal_too_large', 'The script moved too much data', 'Ask the tools for less.'],

@@ -3,9 +3,9 @@
 import type MiniSearch from 'minisearch';
 import { wordsOf } from '../../declarations/names.js';
 import { isRecord } from '../../sandbox/json.js';
+import { cached } from '../cached.js';
 import deferred from '../deferred-libraries.cjs';
 import type { Tool, Toolset } from '../modules/toolset.js';
-import { cached } from './cached.js';
 
 export interface Match {
   readonly module: string;

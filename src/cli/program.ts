@@ -29,6 +29,7 @@ const LIMITS: Record<keyof Limits, string> = {
   maxTimers: 'timers in a run',
   maxSourceBytes: 'size of the script',
   maxToolInputBytes: "size of a tool's input",
+  maxToolInputValues: "values in a tool's input",
   maxToolResultBytes: "size of a tool's result",
   maxLogBytes: 'size of the logs',
   maxReturnBytes: 'size of the returned value',

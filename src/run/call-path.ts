@@ -10,13 +10,14 @@ import type { RunData } from './data.js';
 import { consult, denial, wrap } from './guards.js';
 import { type Host, noSuchModule } from './host.js';
 import { type Call, goesOnce, type Ledger } from './ledger.js';
-import { Pacer } from './pacer.js';
+import type { Pacer } from './pacer.js';
 import { parseAsShown } from './shown-input.js';
 
 /** What a call needs of the run that it is part of. */
 export interface Surroundings {
   /** Aborts once the run has ended and any grace period is over. */
   signal: AbortSignal;
+  pacer: Pacer;
   /** Throws once the run has begun to end. */
   checkOpen(): void;
   onValidated(call: Call): void;
@@ -26,7 +27,6 @@ export interface Surroundings {
 
 export class CallPath {
   readonly #slots: Semaphore;
-  readonly #pacer = new Pacer();
 
   constructor(
     private readonly data: RunData,
@@ -46,7 +46,7 @@ export class CallPath {
       throw denial(invocation, `it was not approved. ${record.decision.reason ?? ''}`.trim());
     }
 
-    const { input, asShown } = await this.#pacer.run(() => this.#validate(call, sent, invocation));
+    const { input, asShown } = await this.run.pacer.run(() => this.#validate(call, sent, invocation));
     const earlier = this.ledger.claim(call);
     this.run.onValidated(call);
     if (earlier?.effect === 'done') return reuse(record, earlier);

@@ -11,6 +11,7 @@ import { type RunData, roundMs, warn } from './data.js';
 import type { Host } from './host.js';
 import type { Request } from './journal.js';
 import { type Call, fingerprintOf, goesOnce, Ledger } from './ledger.js';
+import { Pacer } from './pacer.js';
 import { traceCall } from './telemetry.js';
 
 export interface CallsListener {
@@ -29,6 +30,7 @@ export const callNumber = ({ id }: CallRecord) => Number(id.slice(1));
 export class Calls {
   readonly #ledger: Ledger;
   readonly #path: CallPath;
+  readonly #pacer = new Pacer();
   readonly #controller = new AbortController();
   /** Those on their way, which leaves out any that wait for a person. */
   readonly #working = new Map<Call, Promise<void>>();
@@ -47,6 +49,7 @@ export class Calls {
     this.#ledger = new Ledger(data.lineage, data.calls);
     this.#path = new CallPath(data, host, this.#ledger, {
       signal,
+      pacer: this.#pacer,
       checkOpen: () => {
         if (!this.#open) throw RUN_ENDED;
       },
@@ -65,7 +68,7 @@ export class Calls {
 
   start(request: Request): void {
     const { module, tool } = request;
-    const sent = inputOf(request);
+    const sent = this.#pacer.runNow(() => inputOf(request));
     const input = sent instanceof Error ? null : sent;
     const fingerprint = fingerprintOf({ module, tool, input });
     const annotations = this.host.toolsets.find(({ name }) => name === module)?.tools.get(tool)?.annotations;

@@ -1,6 +1,6 @@
 // What earlier attempts wrote, and which call of this attempt is the same write again.
 import { hash } from 'node:crypto';
-import { isRecord, type Json } from '../../sandbox/json.js';
+import { canonical } from '../canonical.js';
 import type { CallRecord } from '../result.js';
 
 export interface Call {
@@ -24,14 +24,6 @@ export interface Lineage {
 
 function digest(...parts: (string | number)[]): string {
   return hash('sha256', parts.join('\n')).slice(0, 32);
-}
-
-/** JSON in which the order of keys makes no difference. */
-export function canonical(value: Json): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
-  if (!isRecord(value)) return JSON.stringify(value);
-  const fields = Object.keys(value).sort();
-  return `{${fields.map((key) => `${JSON.stringify(key)}:${canonical(value[key] ?? null)}`).join()}}`;
 }
 
 export function fingerprintOf({ module, tool, input }: Pick<CallRecord, 'module' | 'tool' | 'input'>): string {

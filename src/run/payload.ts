@@ -3,36 +3,57 @@ import { type Json, MAX_DEPTH } from '../../sandbox/json.js';
 import type { RunError } from '../result.js';
 
 /** `[[],[],…]` is small as text, but each value takes room once parsed. An input is also validated and recorded. */
-const BYTES_PER_VALUE = { maxToolInputBytes: 64, maxReturnBytes: 32, maxStateBytes: 32 };
+export const BYTES_PER_VALUE = { maxToolInputBytes: 64, maxReturnBytes: 32, maxStateBytes: 32 };
 
 export type PayloadLimit = keyof typeof BYTES_PER_VALUE;
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+/** V8 makes a new layout for each sequence of field names that it has not met, which takes as long as this many values. */
+const VALUES_PER_NEW_FIELD = 10;
+
+const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,:[]{}');
+
+/** Unknown to scripts, so that they cannot choose names whose hashes collide. */
+const HASH_SEED = (Math.random() * 2 ** 32) | 0;
+
+function mix(hash: number, char: number): number {
+  const product = Math.imul(hash ^ char, 0x9e3779b1);
+  return product ^ (product >>> 15);
+}
 
 export function tooDeep(problem = `A value is nested more than ${MAX_DEPTH} deep`): RunError {
   return { kind: 'limit', code: 'too_deep', message: `${problem}. Flatten it.` };
 }
 
-/** The host memory that the text will take once parsed, or `undefined` if it is nested too deep. */
-export function footprint(text: string, kind: PayloadLimit): number | undefined {
+/** About how many values the text holds, weighted by what they cost. Gives `undefined` if it is nested too deep. */
+export function countValues(text: string): number | undefined {
+  const layouts = new Set<number>();
+  const outerLayouts: number[] = [];
+  // Hashes of the field names so far in this object, and of those with the latest string after them.
+  let layout = HASH_SEED;
+  let extended = layout;
   let values = 1;
-  let depth = 0;
   for (let index = 0; index < text.length; index++) {
     const char = text.charCodeAt(index);
     if (char === QUOTE) {
+      extended = mix(layout, char);
       for (index++; index < text.length && text.charCodeAt(index) !== QUOTE; index++) {
         if (text.charCodeAt(index) === BACKSLASH) index++;
+        extended = mix(extended, text.charCodeAt(index));
       }
+    } else if (char === COLON) {
+      layout = extended;
+      layouts.add(layout);
     } else if (char === COMMA) {
       values++;
     } else if (char === OPEN_ARRAY || char === OPEN_OBJECT) {
       values++;
-      if (++depth > MAX_DEPTH) return undefined;
+      if (outerLayouts.push(layout) > MAX_DEPTH) return undefined;
+      layout = HASH_SEED;
     } else if (char === CLOSE_ARRAY || char === CLOSE_OBJECT) {
-      depth--;
+      layout = outerLayouts.pop() ?? HASH_SEED;
     }
   }
-  return text.length + values * BYTES_PER_VALUE[kind];
+  return values + layouts.size * (VALUES_PER_NEW_FIELD - 1);
 }
 
 /** Empty text stands for `undefined`. */

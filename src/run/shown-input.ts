@@ -1,7 +1,8 @@
 // An approval holds for the input that was shown, which a changed schema or a generated default may not give again.
 import { isRecord, type Json } from '../../sandbox/json.js';
+import { canonical } from '../canonical.js';
 import type { Invocation, ValidInput } from '../modules/invocation.js';
-import { type Call, canonical } from './ledger.js';
+import type { Call } from './ledger.js';
 
 /** By then it is clear that no approval will ever fit. */
 const MAX_ASKS = 3;

@@ -11,7 +11,7 @@ import { type RunData, warn } from './data.js';
 import { diagnose, NEVER_SETTLES, positionIn, timeoutError } from './diagnosis.js';
 import { ABORTED, RunFailure } from './errors.js';
 import type { Host } from './host.js';
-import { footprint, type PayloadLimit, parsePayload, tooDeep } from './payload.js';
+import { BYTES_PER_VALUE, countValues, type PayloadLimit, parsePayload, tooDeep } from './payload.js';
 import { Playback } from './playback.js';
 import { Stopwatch } from './stopwatch.js';
 import { Timers } from './timers.js';
@@ -184,9 +184,12 @@ export class Stretch {
 
   /** Tells whether JSON from the script may be parsed. If not, the run has ended. */
   #admit(text: string, limit: PayloadLimit): boolean {
-    if (Buffer.byteLength(text) > this.data.limits[limit]) return this.#exceed(limit);
-    const bytes = footprint(text, limit);
-    return bytes === undefined ? this.#fail(tooDeep()) : this.#charge(bytes);
+    const { limits } = this.data;
+    if (Buffer.byteLength(text) > limits[limit]) return this.#exceed(limit);
+    const values = countValues(text);
+    if (values === undefined) return this.#fail(tooDeep());
+    if (limit === 'maxToolInputBytes' && values > limits.maxToolInputValues) return this.#exceed('maxToolInputValues');
+    return this.#charge(text.length + values * BYTES_PER_VALUE[limit]);
   }
 
   #charge(bytes: number): boolean {

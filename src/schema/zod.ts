@@ -1,19 +1,19 @@
 // A zod schema validates for itself, because its JSON Schema lacks refinements and transforms.
 import { z } from 'zod';
 import type { Path } from '../../sandbox/json.js';
+import { once } from '../cached.js';
 import { describeOrDisable, type Issue, type Schema } from './schema.js';
-import { sizeOf } from './size.js';
+import { isLarge } from './size.js';
+import { withImpatience } from './zod-impatience.js';
 import { withRevival } from './zod-revival.js';
 import { defOf, partsOf } from './zod-tree.js';
 
 type Io = 'input' | 'output';
 
-/** Listing every mistake in an input that is larger could hold the host for seconds, so zod is asked to stop early. */
-const LARGE_INPUT_CHARS = 10_000;
-
 export function fromZod(source: z.core.$ZodType, io: Io): Schema {
   const json = describeOrDisable(() => describe(source, io, []));
   const schema = withRevival(source);
+  const impatient = once(() => withImpatience(schema));
   // Parsing without awaits is several times as fast, but would drop the promise of an async refinement.
   const parse = partsOf(source).some(mayAwait) ? z.safeParseAsync : z.safeParse;
   return {
@@ -21,8 +21,7 @@ export function fromZod(source: z.core.$ZodType, io: Io): Schema {
     parses: true,
     prepare() {},
     async validate(value) {
-      const abortEarly = io === 'input' && sizeOf(value, LARGE_INPUT_CHARS) > LARGE_INPUT_CHARS;
-      const { success, data, error } = await parse(schema, value, { abortEarly } as object);
+      const { success, data, error } = await parse(isLarge(value) ? impatient() : schema, value);
       return success ? { value: data } : { issues: explain(error.issues, []) };
     },
   };

@@ -83,12 +83,6 @@ test.each([
   expect(runs).toBe(1);
 });
 
-test('a small input is told all its mistakes, and a large one its first', async () => {
-  const module = moduleWith({ inputSchema: z.array(z.string()) });
-  await expect(callTool(module, 'f', [0, 0])).rejects.toThrow(/input\[0\].*input\[1\]/);
-  await expect(callTool(module, 'f', Array(100_000).fill(0))).rejects.toThrow(/input\[0\]: [^;]*$/);
-});
-
 test('the arm of a union that came closest gives the message', async () => {
   const inputSchema = z.union([z.string(), z.object({ a: z.number(), b: z.number() }), z.object({ id: z.number() })]);
   await expect(callTool(moduleWith({ inputSchema }), 'f', { id: 'x' })).rejects.toThrow(/wrong\. input\.id: .*number/);

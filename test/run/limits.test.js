@@ -15,6 +15,8 @@ test.each([
   ['maxSourceBytes', 10, "return 'éé'", 'limit', 'source_too_large'],
   ['maxToolInputBytes', 100, "await modules.t.echo('x'.repeat(100))", 'limit', 'input_too_large'],
   ['maxToolInputBytes', 100, "await modules.t.echo('é'.repeat(60))", 'limit', 'input_too_large'],
+  ['maxToolInputValues', 100, 'await modules.t.echo(Array(100).fill(0))', 'limit', 'input_too_large'],
+  ['maxToolInputValues', 100, "await modules.t.echo({ ...'ten fields' })", 'limit', 'input_too_large'],
   ['maxToolResultBytes', 100, 'await modules.t.text({ n: 100 })', 'limit', 'result_too_large'],
   ['maxReturnBytes', 100, "return 'é'.repeat(60)", 'limit', 'return_too_large'],
   ['maxStateBytes', 100, "state.s = 'x'.repeat(100)", 'limit', 'state_too_large'],
@@ -27,6 +29,13 @@ test.each([
     code: errorCode,
     message: expect.stringContaining(`limits.${name} is ${value}`),
   });
+});
+
+test('a field counts ten times only where its sequence of names is new', async () => {
+  const send = (rows) => run(`await modules.t.echo(${rows})`, { modules, limits: { maxToolInputValues: 100 } });
+  expect((await send("Array(10).fill({ a: ',:[{', b: { a: 1 }, c: 1 })")).status).toBe('ok');
+  const reordered = "['abc', 'acb', 'bac', 'cab'].map((keys) => Object.fromEntries([...keys].map((key) => [key, 1])))";
+  expect((await send(reordered)).error.code).toBe('input_too_large');
 });
 
 test("a run's limits override the executor's, one by one", async () => {

@@ -1,14 +1,21 @@
 // Whatever a script does, it ends with the right error, the host stays responsive, and the next run works.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import { createPool, defineModule } from 'glovebox';
+import * as v from 'valibot';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { z } from 'zod';
 import { evaluate, never, run, toolsOf } from '../support/scripts.js';
 
 const pool = createPool({ workers: 1 });
 const backtracking = { type: 'string', pattern: '^(?=a)(a+)+$' };
+const tenFields = v.entriesFromList([...'abcdefghij'], v.string());
 const modules = [
   toolsOf({ echo: (input) => input, hang: never }),
-  defineModule('strict').registerFunction('take', { inputSchema: backtracking }, () => {}),
+  defineModule('strict')
+    .registerFunction('take', { inputSchema: backtracking }, () => {})
+    .registerFunction('bounds', { inputSchema: z.array(z.number().min(1).multipleOf(2).refine(Boolean)) }, () => {})
+    .registerFunction('fields', { inputSchema: toStandardJsonSchema(v.array(v.object(tenFields))) }, () => {}),
 ];
 beforeAll(() => pool.warm());
 afterAll(() => pool.close());
@@ -85,7 +92,10 @@ test.each([
   ['a flood of large calls', "const s = 'x'.repeat(4e6); for (;;) modules.t.hang(s)", 'limit', 'journal_too_large'],
   ['a huge argument', "await modules.t.echo('x'.repeat(3e7))", 'limit', 'input_too_large'],
   ['a huge value', "return 'x'.repeat(3e7)", 'limit', 'return_too_large'],
-  ['an argument of millions of values', 'await modules.t.echo(new Array(3e6).fill(0))', 'limit', 'journal_too_large'],
+  ['an argument of millions of values', 'await modules.t.echo(new Array(3e6).fill(0))', 'limit', 'input_too_large'],
+  ['an argument of very many fields', "await modules.t.echo({ ...'x'.repeat(2e5) })", 'limit', 'input_too_large'],
+  ['half a million broken bounds', 'await modules.strict.bounds(new Array(499e3).fill(0))', 'tool', 'invalid_input'],
+  ['millions of missing fields', 'await modules.strict.fields(new Array(249e3).fill({}))', 'tool', 'invalid_input'],
   ['a deeply nested argument', `${NESTED} await modules.t.echo(deep)`, 'limit', 'too_deep'],
   ['a deeply nested value', `${NESTED} return deep`, 'limit', 'too_deep'],
   [

@@ -2,9 +2,10 @@
 // No script is ever part of one, so a script can neither change them nor make TypeScript read a file.
 import { readFileSync } from 'node:fs';
 import type * as TS from 'typescript';
+import { once } from '../../cached.js';
 import type { ModuleText } from '../protocol.js';
 import { bind } from './internals.js';
-import { type ObjectShape, once, ShapeReader, type Slot } from './shapes.js';
+import { type ObjectShape, ShapeReader, type Slot } from './shapes.js';
 import { parse } from './syntax.js';
 import { installation, ts } from './tools.js';
 

@@ -1,5 +1,6 @@
 // Declared types, as TypeScript resolves them, in the few terms that the check needs. Each is worked out on first use.
 import type * as TS from 'typescript';
+import { once } from '../../cached.js';
 import { ts } from './tools.js';
 
 export type Literal = string | number | boolean;
@@ -28,14 +29,6 @@ export interface Slot {
   optional?: boolean;
   /** The declaration of the field that it is. */
   node?: TS.Node | undefined;
-}
-
-export function once<T>(make: () => T): () => T {
-  let made: { value: T } | undefined;
-  return () => {
-    made ??= { value: make() };
-    return made.value;
-  };
 }
 
 export class ShapeReader {

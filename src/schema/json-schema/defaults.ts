@@ -1,10 +1,13 @@
 // Fills in defaults. Real schemas have defaults that break their own rules, so each is checked before it is used.
 import { childrenOf, type Node, type Rules, withDescendants } from '../../../declarations/normal-form.js';
-import { isRecord } from '../../../sandbox/json.js';
+import { copyJson, isRecord, type Json } from '../../../sandbox/json.js';
+import { cached } from '../../cached.js';
 import type { Validator } from './validator.js';
 
 /** Each try validates the whole object, which may have as many keys as a script likes. */
 const MAX_TRIED_SINGLY = 32;
+
+const usableDefaults = new WeakMap<Rules, [string, Json][]>();
 
 /** `value` must be valid, and so is the result. Parts that gain nothing are shared with `value`. */
 export function withDefaults(root: Node, value: unknown, validator: Validator): unknown {
@@ -46,12 +49,13 @@ export function withDefaults(root: Node, value: unknown, validator: Validator): 
       );
       if (filled !== part) changes.set(key, filled);
     }
-    for (const [key, node] of all.flatMap((rules) => Object.entries(rules.properties ?? {}))) {
-      const fallback = Object.hasOwn(value, key) || changes.has(key) ? undefined : defaultOf(node);
-      if (fallback !== undefined && validator.accepts(node, fallback)) changes.set(key, structuredClone(fallback));
+    for (const rules of all) {
+      for (const [key, fallback] of defaultsOf(rules)) {
+        if (!Object.hasOwn(value, key) && !changes.has(key)) changes.set(key, copyJson(fallback));
+      }
     }
     if (changes.size === 0) return value;
-    const whole = { ...value, ...Object.fromEntries(changes) };
+    const whole = Object.fromEntries([...Object.entries(value), ...changes]);
     if (isValid(whole)) return whole;
     // Some default clashes with a rule of the object, such as oneOf or maxProperties. Keep those that do not.
     let kept = value;
@@ -60,6 +64,15 @@ export function withDefaults(root: Node, value: unknown, validator: Validator): 
       if (isValid(candidate)) kept = candidate;
     }
     return kept;
+  }
+
+  function defaultsOf(rules: Rules): [string, Json][] {
+    return cached(usableDefaults, rules, () =>
+      Object.entries(rules.properties ?? {}).flatMap(([key, node]): [string, Json][] => {
+        const fallback = defaultOf(node);
+        return fallback !== undefined && validator.accepts(node, fallback) ? [[key, fallback as Json]] : [];
+      }),
+    );
   }
 
   function schemasOfKey({ properties = {}, patternProperties = {}, additionalProperties }: Rules, key: string): Node[] {
@@ -86,12 +99,9 @@ const reaches = new WeakMap<Rules, boolean>();
 /** Whether a default lies anywhere under this schema. Most have none, and their values need no walk. */
 function reachesDefault(start: Node): boolean {
   if (typeof start === 'boolean') return false;
-  let answer = reaches.get(start);
-  if (answer === undefined) {
-    answer = withDescendants(start).some((rules) =>
+  return cached(reaches, start, () =>
+    withDescendants(start).some((rules) =>
       childrenOf(rules).some((child) => typeof child === 'object' && child.default !== undefined),
-    );
-    reaches.set(start, answer);
-  }
-  return answer;
+    ),
+  );
 }

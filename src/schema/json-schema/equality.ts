@@ -1,15 +1,5 @@
 // Comparisons of JSON values. Ajv's own are quadratic in an array's length and call a key named `valueOf`.
-import { isRecord } from '../../../sandbox/json.js';
-
-/** The same text for equal values, whatever the order of their keys. */
-function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
-  if (!isRecord(value)) return JSON.stringify(value);
-  const keys = Object.keys(value).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)}}`;
-}
-
-const isStructure = (value: unknown) => typeof value === 'object' && value !== null;
+import { canonical, isStructure } from '../../canonical.js';
 
 export function memberTest(values: readonly unknown[]): (value: unknown) => boolean {
   const primitives = new Set(values);

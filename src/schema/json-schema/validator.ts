@@ -2,13 +2,10 @@
 import type { ErrorObject, ValidateFunction } from 'ajv/dist/2020.js';
 import type { Definition, Node, NormalSchema } from '../../../declarations/normal-form.js';
 import { UnusableSchemaError, type Validation } from '../schema.js';
-import { sizeOf } from '../size.js';
+import { isLarge, sizeOf } from '../size.js';
 import { createCompiler, exposeProtoKeys } from './compiler.js';
 import { Deadline } from './deadline.js';
 import { Pattern } from './patterns.js';
-
-/** A larger value could have millions of errors, so only its first is looked for. */
-const MAX_BYTES_FOR_ALL_ERRORS = 10_000;
 
 interface Mode {
   readonly allErrors: boolean;
@@ -66,8 +63,7 @@ export class Validator {
 
   /** A failed `ref` is one error, whatever went wrong behind it. */
   errors(node: Node, value: unknown): ErrorObject[] {
-    const isSmall = sizeOf(value, MAX_BYTES_FOR_ALL_ERRORS) <= MAX_BYTES_FOR_ALL_ERRORS;
-    return this.#run(isSmall ? this.#thorough : this.#quick, node, value) ?? [];
+    return this.#run(isLarge(value) ? this.#quick : this.#thorough, node, value) ?? [];
   }
 
   pattern(source: string): Pattern {

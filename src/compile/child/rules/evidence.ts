@@ -1,9 +1,9 @@
 // What every rule works from, and what it gives.
 import type * as TS from 'typescript';
+import { once } from '../../../cached.js';
 import { clip, type Finding } from '../finding.js';
 import type { Flow } from '../flow/flow.js';
 import { isPrimitive, isThing, type Value, type Values } from '../flow/values.js';
-import { once } from '../shapes.js';
 import { isAccess, isAnyCast, isAssignment, isReference, nodesOf, unwrap, wrapped } from '../syntax.js';
 import { ts } from '../tools.js';
 

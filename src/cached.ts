@@ -3,3 +3,11 @@ export function cached<Key extends object, Value>(cache: WeakMap<Key, Value>, ke
   cache.set(key, value);
   return value;
 }
+
+export function once<T>(make: () => T): () => T {
+  let made: { value: T } | undefined;
+  return () => {
+    made ??= { value: make() };
+    return made.value;
+  };
+}

@@ -1,0 +1,44 @@
+// How long the largest inputs that the default limits allow hold the host's event loop.
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { toStandardJsonSchema } from '@valibot/to-json-schema';
+import * as v from 'valibot';
+import { z } from 'zod';
+import { createExecutor, defineModule } from './glovebox.mjs';
+
+const NUMBERS = 'new Array(499_000).fill(0)';
+const EMPTY_ROWS = 'new Array(249_000).fill({})';
+const ROWS = "Array.from({ length: 99_000 }, (_, id) => ({ id, name: 'n'.repeat(60), total: 1, paid: true }))";
+const DICTIONARY = "Object.fromEntries(Array.from({ length: 49_000 }, (_, id) => ['k' + id, 0]))";
+
+const tenOf = (field) => Object.fromEntries([...'abcdefghij'].map((name) => [name, field]));
+const listOf = (items) => ({ type: 'array', items });
+
+const CASES = {
+  'a table': [z.array(z.object({ id: z.number(), name: z.string(), total: z.number(), paid: z.boolean() })), ROWS],
+  'a dictionary': [z.record(z.string(), z.number()), DICTIONARY],
+  'the last arm of a union': [z.array(z.union([z.string(), z.boolean(), z.object({}), z.number()])), NUMBERS],
+  'defaults, zod': [z.array(z.object(tenOf(z.string().default('x')))), EMPTY_ROWS],
+  'defaults, JSON Schema': [listOf({ properties: tenOf({ default: 'x' }) }), EMPTY_ROWS],
+  'broken bounds, zod': [z.array(z.number().min(1)), NUMBERS],
+  'broken bounds, JSON Schema': [listOf({ minimum: 1 }), NUMBERS],
+  'missing fields, zod': [z.array(z.object(tenOf(z.string()))), EMPTY_ROWS],
+  'missing fields, Valibot': [toStandardJsonSchema(v.array(v.object(tenOf(v.string())))), EMPTY_ROWS],
+  'wrong keys, zod': [z.record(z.uuid(), z.number()), DICTIONARY],
+  'async refinements, kept': [z.array(z.number().refine(async (n) => n === 0)), NUMBERS],
+  'async refinements, broken': [z.array(z.number().refine(async (n) => n > 0)), NUMBERS],
+};
+
+const figures = {};
+for (const [name, [inputSchema, input]] of Object.entries(CASES)) {
+  const module = defineModule('m').registerFunction('f', { inputSchema }, () => {});
+  const executor = createExecutor({ modules: [module], typeCheck: false });
+  await executor.run('');
+  const delay = monitorEventLoopDelay();
+  delay.enable();
+  const { status, error } = await executor.run(`await modules.m.f(${input})`);
+  await sleep(30);
+  figures[name] = { outcome: error?.code ?? status, 'longest pause (ms)': Math.round(delay.max / 1e6) };
+  delay.disable();
+}
+console.table(figures);

@@ -1,0 +1,113 @@
+// A large value is checked only as far as its first mistake, and otherwise exactly as a small one is.
+import { toStandardJsonSchema } from '@valibot/to-json-schema';
+import fc from 'fast-check';
+import { callTool, defineModule } from 'glovebox/module';
+import * as v from 'valibot';
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+
+const moduleWith = (config, handler = (input) => ({ input })) =>
+  defineModule('m').registerFunction('f', config, handler);
+
+const list = (length) => Array(length).fill(0);
+const dictionary = (length) => Object.fromEntries(list(length).map((value, index) => [`k${index}`, value]));
+const positive = z.number().min(1);
+
+test.each([
+  ['a wrong type', z.array(z.string()), list],
+  ['a broken bound', z.array(positive), list],
+  ['a refinement', z.array(z.number().refine((n) => n > 0)), list],
+  ['an async refinement', z.array(z.number().refine(async (n) => n > 0)), list],
+  ['the rest of a tuple', z.tuple([z.number()], positive), (length) => list(length + 1)],
+  ['a record', z.record(z.string(), positive), dictionary],
+  ['a map', z.map(z.string(), positive), dictionary],
+  ['a catchall', z.object({}).catchall(positive), dictionary],
+  ['a Standard Schema', toStandardJsonSchema(v.array(v.pipe(v.number(), v.minValue(1)))), list],
+  ['plain JSON Schema', { type: 'array', items: { minimum: 1 } }, list],
+])('%s: a small input is told all its mistakes, and a large one its first', async (_, inputSchema, make) => {
+  const mistakes = async (length) => {
+    const error = await callTool(moduleWith({ inputSchema }), 'f', make(length)).catch((error) => error);
+    expect(error.reason).toBe('invalid_input');
+    return error.message.match(/input[.[]/g).length;
+  };
+  expect([await mistakes(3), await mistakes(20_000)]).toEqual([3, 1]);
+});
+
+test('the members after the first wrong one are not looked at, in an input or a result', async () => {
+  let looks = 0;
+  const schema = z.array(z.number().refine(() => ++looks < 0)).refine(() => expect.unreachable());
+  await expect(callTool(moduleWith({ inputSchema: schema }), 'f', list(20_000))).rejects.toThrow('input[0]');
+  expect(looks).toBe(1);
+  const module = moduleWith({ outputSchema: schema }, () => list(20_000));
+  await expect(callTool(module, 'f')).rejects.toThrow('result[0]');
+  expect(looks).toBeLessThan(5);
+});
+
+test('async refinements of a large input leave the event loop its turns, however they are nested', async () => {
+  let [sinceTurn, most, all] = [0, 0, 0];
+  const count = async () => {
+    if (sinceTurn++ === 0) setImmediate(() => (sinceTurn = 0));
+    most = Math.max(most, sinceTurn);
+    return ++all;
+  };
+  const inputSchema = z.array(z.array(z.number().refine(count)));
+  for (const rows of [[list(20_000)], Array(200).fill(list(100)), Array(20_000).fill([0])]) {
+    expect((await callTool(moduleWith({ inputSchema }), 'f', rows)).input).toEqual(rows);
+  }
+  expect(all).toBe(60_000);
+  expect(most).toBeLessThan(3000);
+});
+
+test('a large input that fits a Standard Schema is still parsed by its library', async () => {
+  const inputSchema = toStandardJsonSchema(v.array(v.object({ n: v.optional(v.number(), 7) })));
+  const { input } = await callTool(moduleWith({ inputSchema }), 'f', Array(5000).fill({ stripped: true }));
+  expect(input).toEqual(Array(5000).fill({ n: 7 }));
+});
+
+const { schema: anySchema } = fc.letrec((tie) => ({
+  schema: fc.oneof(
+    { maxDepth: 3 },
+    fc.constantFrom(positive, z.any(), z.string().default('d'), z.null(), positive.transform(String)),
+    tie('schema').map((part) => z.array(part)),
+    tie('schema').map((part) => z.array(part).refine((items) => items.length !== 2)),
+    tie('schema').map((part) => z.array(part.refine(async (item) => item !== 2))),
+    tie('schema').map((part) => z.record(z.string(), part)),
+    tie('schema').map((part) => z.tuple([z.any()], part)),
+    tie('schema').map((part) => z.object({ a: part.optional() }).catchall(part)),
+    tie('schema').map((part) => z.strictObject({ a: part })),
+    tie('schema').map((part) => part.catch('caught')),
+    tie('schema').map((part) => {
+      const tree = z.union([part, z.array(z.lazy(() => tree))]);
+      return tree;
+    }),
+    fc.tuple(tie('schema'), tie('schema')).map((arms) => z.union(arms)),
+  ),
+}));
+
+const { value: anyValue } = fc.letrec((tie) => ({
+  value: fc.oneof(
+    { maxDepth: 3 },
+    fc.constantFrom(0, 1, 2, 'x', null),
+    fc.array(tie('value'), { maxLength: 3 }),
+    fc.dictionary(fc.constantFrom('a', 'b'), tie('value'), { noNullPrototype: true }),
+  ),
+}));
+
+test('in a large input, zod accepts and gives what it does by itself', async () => {
+  const padding = 'x'.repeat(20_000);
+  const verdicts = { true: 0, false: 0 };
+  const agrees = async (schema, values) => {
+    const module = moduleWith({ inputSchema: { padding: z.string(), value: schema } }, ({ value }) => [value]);
+    for (const value of values) {
+      const { success, data } = await schema.safeParseAsync(value);
+      const outcome = await callTool(module, 'f', { padding, value }).catch(({ reason }) => reason);
+      expect(outcome).toEqual(success ? { success, result: JSON.parse(JSON.stringify([data])) } : 'invalid_input');
+      verdicts[success]++;
+    }
+  };
+  await fc.assert(fc.asyncProperty(anySchema, fc.array(anyValue, { minLength: 10 }), agrees), {
+    seed: 1,
+    numRuns: 400,
+  });
+  expect(Math.min(verdicts.true, verdicts.false)).toBeGreaterThan(1000);
+});
