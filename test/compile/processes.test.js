@@ -83,7 +83,7 @@ describe('a compiler process', () => {
     await compilers.warm();
     const [pid] = compilers.pids();
     process.kill(victim(pid), 'SIGKILL');
-    expect(await compile('return 7')).toHaveProperty('script');
+    expect(await compile('return 7 as number')).toHaveProperty('script');
     expect(compilers.pids()).not.toContain(pid);
   });
 

@@ -33,4 +33,4 @@ const send = connectToHost<Request, Reply>((request) => {
 
 // The first script would otherwise pay, against its own deadline, for starting esbuild and reading the library.
 const SAMPLE = { name: 'm', types: '', tools: '{ t: (input: { a: string }) => Promise<{ b: number[] }> }' };
-compile("(await modules.m.t({ a: 'a' })).b.map(String)", [SAMPLE]).then(() => send({ type: 'ready' }), crash);
+compile("(await modules.m.t({ a: 'a' as string })).b.map(String)", [SAMPLE]).then(() => send({ type: 'ready' }), crash);

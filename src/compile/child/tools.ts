@@ -11,4 +11,6 @@ process.env.ESBUILD_BINARY_PATH = installation.esbuildBinary;
 process.env.GOMAXPROCS = '1';
 process.env.GOGC = '400';
 export const esbuild = require(installation.esbuild) as typeof import('esbuild');
+// Its service starts while TypeScript loads. A failure shows when it is first used.
+esbuild.initialize({}).catch(() => {});
 export const ts = require(installation.typescript) as typeof import('typescript');

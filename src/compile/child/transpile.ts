@@ -3,6 +3,7 @@ import type { Message, TransformFailure, TransformOptions } from 'esbuild';
 import type * as TS from 'typescript';
 import type { Script } from '../script.js';
 import { errorAt, type Finding } from './finding.js';
+import { isPlainJavaScript } from './javascript.js';
 import { type Normalised, submittedOffset } from './normalise.js';
 import { esbuild } from './tools.js';
 
@@ -18,6 +19,7 @@ const OPTIONS: TransformOptions = {
 
 /** Rejects only if esbuild itself is gone. The request is on its way when this returns. */
 export async function transpile(file: TS.SourceFile, { text, ...layout }: Normalised): Promise<Script | Finding[]> {
+  if (isPlainJavaScript(file, text)) return { code: text, positions: layout };
   try {
     const { code, map } = await esbuild.transform(text, OPTIONS);
     const { mappings } = JSON.parse(map) as { mappings: string };

@@ -1,0 +1,23 @@
+// Most scripts are plain JavaScript, and the trip to esbuild would be the longest step of their run.
+import { Script } from 'node:vm';
+import type * as TS from 'typescript';
+import { ts } from './tools.js';
+
+/** Whether the normalised `text` of `file` can run as it is, on every version of Node. */
+export function isPlainJavaScript(file: TS.SourceFile, text: string): boolean {
+  if (needsEsbuild(file)) return false;
+  try {
+    // This only parses. What it refuses is TypeScript, or a mistake that esbuild can give a place to.
+    new Script(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** What V8 may accept, but would read in another way (`f<T>(x)`), or accepts only in newer versions. */
+function needsEsbuild(node: TS.Node): boolean | undefined {
+  if (ts.isTypeNode(node) && !ts.isExpressionWithTypeArguments(node)) return true;
+  if (ts.isVariableDeclarationList(node) && node.flags & ts.NodeFlags.Using) return true;
+  return ts.isDecorator(node) || ts.isAutoAccessorPropertyDeclaration(node) || ts.forEachChild(node, needsEsbuild);
+}
