@@ -123,6 +123,10 @@ export type FromWorker =
   /** The run's isolate is gone, and nothing more will be said of it. */
   | { type: 'released'; run: number };
 
+const CHECKS = new Map<unknown, [string, (value: unknown) => boolean][]>(
+  Object.entries(REPORTS).map(([type, fields]) => [type, Object.entries(fields)]),
+);
+
 /** Throws unless the message is well-formed. Fields that the protocol does not name are dropped. */
 export function decode(message: Unchecked): FromWorker {
   const { type, run, text } = message;
@@ -130,10 +134,11 @@ export function decode(message: Unchecked): FromWorker {
   if (type === 'broken') return { type, text };
   if (!count(run)) throw new Error('a message names no run');
   if (type === 'released') return { type, run };
-  if (typeof type !== 'string' || !Object.hasOwn(REPORTS, type)) throw new Error('a message is of no known type');
+  const checks = CHECKS.get(type);
+  if (!checks) throw new Error('a message is of no known type');
 
   const report: Record<string, unknown> = { type, run, text };
-  for (const [name, fits] of Object.entries(REPORTS[type as keyof typeof REPORTS])) {
+  for (const [name, fits] of checks) {
     if (!fits(message[name])) throw new Error(`the ${name} of a ${type} message is malformed`);
     report[name] = message[name];
   }

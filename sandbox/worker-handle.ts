@@ -35,6 +35,8 @@ interface Room {
   launch: Omit<Launch, 'text'>;
   /** Unset once the run is over and only its release is awaited. */
   tenant: Tenant | undefined;
+  /** The worker ended it, and needs no telling to stop. */
+  ended?: boolean;
   releaseTimer?: NodeJS.Timeout;
 }
 
@@ -43,6 +45,8 @@ export class WorkerHandle {
   ready = false;
   /** Why the engine did not load. */
   brokenBy: string | undefined;
+  /** When it last became ready, or released a run. */
+  restedAt = 0;
   /** Also the id of the latest run. */
   runsTaken = 0;
   readonly #rooms = new Map<number, Room>();
@@ -94,7 +98,7 @@ export class WorkerHandle {
   }
 
   stop(run: number): void {
-    if (this.#vacate(run)) this.child.send({ type: 'stop', run });
+    if (this.#vacate(run) && !this.#rooms.get(run)?.ended) this.child.send({ type: 'stop', run });
   }
 
   #widenBounds({ memoryMb, limits }: Omit<Launch, 'text'>): void {
@@ -146,11 +150,13 @@ export class WorkerHandle {
       this.#madeRoom();
       return;
     }
+    room.ended ||= isEnding(message);
     room.tenant?.onReport(message);
-    if (isEnding(message)) this.#vacate(message.run);
+    if (room.ended) this.#vacate(message.run);
   }
 
   #madeRoom(): void {
+    this.restedAt = performance.now();
     if (this.load === 0) {
       this.#maxMemoryMb = OWN_MEMORY_MB;
       this.#maxMessageBytes = MESSAGE_OVERHEAD_BYTES;

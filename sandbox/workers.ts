@@ -104,7 +104,8 @@ export class Workers {
     if (alone) return usable.find((worker) => worker.pristine);
     const shared = usable.filter((worker) => worker.load > 0);
     const candidates = shared.length < this.#options.size ? usable : shared;
-    return candidates.sort((a, b) => a.load - b.load)[0];
+    // One that has just released a run is busy making the next isolate.
+    return candidates.sort((a, b) => a.load - b.load || a.restedAt - b.restedAt)[0];
   }
 
   /** Keeps a worker ready for each who waits, and one more while there is room, so that no run waits for a start. */

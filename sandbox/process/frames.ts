@@ -13,8 +13,9 @@ export type Unchecked = Record<string, unknown> & { text: string };
 
 const PREFIX_BYTES = 8;
 
-export function encodeFrame({ text = '', ...fields }: Message): Buffer {
-  const head = JSON.stringify(fields);
+export function encodeFrame(message: Message): Buffer {
+  const text = message.text ?? '';
+  const head = JSON.stringify({ ...message, text: undefined });
   const headBytes = Buffer.byteLength(head);
   const textBytes = Buffer.byteLength(text);
   const frame = Buffer.allocUnsafe(PREFIX_BYTES + headBytes + textBytes);
@@ -27,12 +28,13 @@ export function encodeFrame({ text = '', ...fields }: Message): Buffer {
 
 /** Messages sent in one tick leave in one write. */
 export function frameWriter(stream: Writable): (message: Message) => void {
+  const frames: Buffer[] = [];
+  const flush = () => {
+    const all = frames.splice(0);
+    stream.write(all.length === 1 ? all[0] : Buffer.concat(all));
+  };
   return (message) => {
-    if (!stream.writableCorked) {
-      stream.cork();
-      process.nextTick(() => stream.uncork());
-    }
-    stream.write(encodeFrame(message));
+    if (frames.push(encodeFrame(message)) === 1) process.nextTick(flush);
   };
 }
 
@@ -59,7 +61,9 @@ export function frameReader(onMessage: (message: Unchecked) => void, maxBytes: (
       }
       const fields: unknown = JSON.parse(rest.toString('utf8', PREFIX_BYTES, headEnd));
       if (typeof fields !== 'object' || fields === null) throw new Error('a message is not an object');
-      onMessage(Object.assign(fields as Record<string, unknown>, { text: rest.toString('utf8', headEnd, end) }));
+      const message = fields as Unchecked;
+      message.text = rest.toString('utf8', headEnd, end);
+      onMessage(message);
       rest = rest.subarray(end);
     }
     chunks = rest.length === 0 ? [] : [rest];

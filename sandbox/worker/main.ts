@@ -47,6 +47,8 @@ async function start([engineFolder = '', usualMemoryMb]: string[]): Promise<void
   const engine = require(engineFolder) as typeof ivm;
   // Otherwise the code cache would lack the runtime's functions, and every run would compile them again.
   setFlagsFromString('--no-lazy');
+  // An isolate lives too briefly to gain from handing work to another thread.
+  setFlagsFromString('--no-concurrent-sparkplug');
   isolates = new Isolates(engine, Number(usualMemoryMb));
   await isolates.restock();
 }

@@ -14,9 +14,6 @@ import type { Guest, Listener } from './isolates.js';
 /** A few are enough to make the point. */
 const MAX_REJECTIONS = 5;
 
-/** After a step that made a call, the host has work anyway. Word of the idling then waits, to leave with the next report. */
-const IDLE_HOLD_MS = 2;
-
 export class Runner implements Listener {
   readonly #commands: Command[];
   readonly #launch: Omit<Launch, 'text'>;
@@ -26,9 +23,6 @@ export class Runner implements Listener {
   #stopped = false;
   #steps = 0;
   #rejections = 0;
-  #called = false;
-  #heldIdle: Report | undefined;
-  readonly #holdTimer = setTimeout(() => this.#sendHeldIdle(), IDLE_HOLD_MS);
   /** The isolate's CPU time when the current budget began. */
   #cpuBeforeMs = 0;
 
@@ -96,6 +90,8 @@ export class Runner implements Listener {
 
   async #work(guest: Guest): Promise<void> {
     this.#stepping = true;
+    // The engine records the stack of each call into an isolate, so it pays to leave that stack behind.
+    await undefined;
     for (let command = this.#commands.shift(); command && !this.#stopped; command = this.#commands.shift()) {
       await this.#drive(guest, command);
       while (this.#wantsFinish && !this.#stopped) {
@@ -124,21 +120,9 @@ export class Runner implements Listener {
     if (this.#stopped) return;
     const ending = isEnding(report);
     const timed = ending || report.type === 'idle';
-    const complete = { ...report, text, ...(timed && { cpuMs: this.#replaying ? 0 : this.#cpuMs() }) } as Report;
-    this.#sendHeldIdle();
-    if (report.type === 'idle' && this.#called) {
-      this.#heldIdle = complete;
-      this.#holdTimer.refresh();
-    } else {
-      this.send(complete);
-    }
-    this.#called = report.type === 'call';
+    const cpuMs = timed ? (this.#replaying ? 0 : this.#cpuMs()) : undefined;
+    this.send({ ...report, text, cpuMs } as Report);
     if (ending) this.stop();
-  }
-
-  #sendHeldIdle(): void {
-    if (this.#heldIdle && !this.#stopped) this.send(this.#heldIdle);
-    this.#heldIdle = undefined;
   }
 
   #cpuMs(): number {

@@ -1,5 +1,6 @@
 // The way of one call, from the script's JSON to the tool and back. `perform` is the whole of it.
 import { copyJson, type Json } from '../../sandbox/json.js';
+import { once } from '../cached.js';
 import { toolLabel } from '../modules/assemble.js';
 import { type Completion, Invocation, type ValidInput } from '../modules/invocation.js';
 import { ToolError } from '../modules/tool-error.js';
@@ -51,8 +52,8 @@ export class CallPath {
     this.run.onValidated(call);
     if (earlier?.effect === 'done') return reuse(record, earlier);
 
-    const view = this.#view(call, invocation);
-    const verdict = policy ? await consult(policy, view, invocation) : 'allow';
+    const view = once(() => this.#view(call, invocation));
+    const verdict = policy ? await consult(policy, view(), invocation) : 'allow';
     if (!asShown || (verdict === 'ask' && !record.decision)) return 'ask';
     if (earlier && !record.decision && invocation.tool.annotations.idempotentHint !== true)
       throw unknownEffect(invocation);
@@ -62,7 +63,7 @@ export class CallPath {
       this.run.checkOpen();
       const send = (signal: AbortSignal) => this.#send(record, invocation, input, signal);
       const { signal } = this.run;
-      return await (aroundCall ? wrap(aroundCall, { view, record, invocation, signal }, send) : send(signal));
+      return await (aroundCall ? wrap(aroundCall, { view: view(), record, invocation, signal }, send) : send(signal));
     } finally {
       if (acquired) this.#slots.release();
     }

@@ -1,6 +1,7 @@
 // One run's place in a store. Every method throws `RunFailure` when the store fails.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { once } from '../cached.js';
 import { ABORTED, RunFailure, unavailable } from '../run/errors.js';
 import { corruptRecord, decodeRecord, encodeRecord, type RunRecord } from './record.js';
 import type { SetOptions, Store } from './store.js';
@@ -15,7 +16,8 @@ const BUSY = unavailable('run_busy', 'The run is being resumed elsewhere. Try ag
 const TAKEN_OVER = unavailable('run_busy', 'The run was resumed elsewhere, or discarded, while it was running here.');
 
 export class Slot {
-  readonly #key: string;
+  /** Most runs are never stored. */
+  readonly #key: () => string;
   #version = 0;
   #lastSave: Promise<unknown> = Promise.resolve();
   #nextSave: Promise<void> | undefined;
@@ -26,13 +28,11 @@ export class Slot {
     runId: string,
   ) {
     // Another scope's key cannot be formed, and whoever lists the keys learns no run's id.
-    this.#key = createHash('sha256')
-      .update(JSON.stringify([scope ?? null, runId]))
-      .digest('base64url');
+    this.#key = once(() => hash('sha256', JSON.stringify([scope ?? null, runId]), 'base64url'));
   }
 
   async load(): Promise<RunRecord | undefined> {
-    const stored = await this.#get(this.#key);
+    const stored = await this.#get(this.#key());
     this.#version = stored?.version ?? 0;
     return stored?.value ? decodeRecord(stored.value) : undefined;
   }
@@ -48,7 +48,7 @@ export class Slot {
       this.#nextSave = undefined;
       const record = makeRecord();
       const options = { version: this.#version, ttlMs, expendable: record.status === 'ended' };
-      if (!(await this.#set(this.#key, encodeRecord(record), options))) throw new RunFailure(TAKEN_OVER);
+      if (!(await this.#set(this.#key(), encodeRecord(record), options))) throw new RunFailure(TAKEN_OVER);
       this.#version++;
     };
     const save = this.#lastSave.then(write).catch((error: unknown) => {
@@ -69,15 +69,15 @@ export class Slot {
   /** Tells whether there was anything to discard. The record is not read, so a corrupt one goes too. */
   async discard(): Promise<boolean> {
     for (;;) {
-      const stored = await this.#get(this.#key);
+      const stored = await this.#get(this.#key());
       if (!stored?.value) return false;
-      if (await this.#set(this.#key, '', { version: stored.version, ttlMs: 1 })) return true;
+      if (await this.#set(this.#key(), '', { version: stored.version, ttlMs: 1 })) return true;
     }
   }
 
   /** Waits until nobody else is resuming the run, and gives the function that lets the next one in. */
   async lease(maxWaitMs: number, signal: AbortSignal | undefined): Promise<() => Promise<void>> {
-    const key = `${this.#key}:lease`;
+    const key = `${this.#key()}:lease`;
     const deadline = Date.now() + maxWaitMs + LEASE_MS;
     let version = 0;
     const write = async (value: string, ttlMs: number) => {
