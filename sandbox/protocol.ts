@@ -120,7 +120,7 @@ export type FromWorker =
   /** The engine did not load. The text says why. */
   | { type: 'broken'; text: string }
   | ({ run: number } & Report)
-  /** The run's isolate is gone, and nothing more will be said of it. */
+  /** The run holds no isolate any more, and nothing more will be said of it. */
   | { type: 'released'; run: number };
 
 const CHECKS = new Map<unknown, [string, (value: unknown) => boolean][]>(

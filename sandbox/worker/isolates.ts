@@ -1,4 +1,5 @@
 // Makes isolates with the guest runtime in them, ahead of time. Each serves one run.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type ivm from 'isolated-vm';
 import type { Command } from '../guest/main.js';
 
@@ -24,6 +25,7 @@ export interface Guest {
 
 export class Isolates {
   #spares: Promise<Guest>[] = [];
+  #latest: Promise<unknown> = Promise.resolve();
   #spareMemoryMb: number;
   #codeCache: ivm.ExternalCopy<ArrayBuffer> | undefined;
 
@@ -51,26 +53,33 @@ export class Isolates {
     }
   }
 
-  async #create(memoryLimit: number): Promise<Guest> {
+  /** One for each turn of the event loop, so that a burst of runs does not keep this process from its messages. */
+  #create(memoryMb: number): Promise<Guest> {
+    const guest = this.#latest.then(() => nextTurn()).then(() => this.#build(memoryMb));
+    this.#latest = guest;
+    return guest;
+  }
+
+  /** On this thread: handing each step to the isolate's own costs more than it spares. */
+  #build(memoryLimit: number): Guest {
     const { Isolate, Callback } = this.engine;
     const isolate = new Isolate({ memoryLimit, onCatastrophicError: () => guest.listener?.wrecked() });
-    const [context, runtime] = await Promise.all([isolate.createContext(), this.#compileRuntime(isolate)]);
-    const install = await runtime.run(context, { reference: true });
+    const install = this.#compileRuntime(isolate).runSync(isolate.createContextSync(), { reference: true });
     // A Callback arrives as a plain function. Those that are `ignored` do not make the guest wait.
     const callbacks = [
       new Callback((fields: string, text: string) => guest.listener?.report(fields, text), { ignored: true }),
       new Callback(() => guest.listener?.settled(), { ignored: true }),
       new Callback((pack: string) => (Object.hasOwn(GUEST_PACKS, pack) ? GUEST_PACKS[pack] : '')),
     ];
-    const drive = await install.apply(undefined, callbacks, { result: { reference: true } });
+    const drive = install.applySync(undefined, callbacks, { result: { reference: true } });
     const guest: Guest = { isolate, drive: (command) => drive.apply(undefined, command) };
     return guest;
   }
 
   /** The cache comes from an isolate that has run nothing yet, so no script can have touched it. */
-  async #compileRuntime(isolate: ivm.Isolate): Promise<ivm.Script> {
+  #compileRuntime(isolate: ivm.Isolate): ivm.Script {
     const cache = this.#codeCache ? { cachedData: this.#codeCache } : { produceCachedData: true };
-    const script = await isolate.compileScript(GUEST_RUNTIME, { filename: 'glovebox', ...cache });
+    const script = isolate.compileScriptSync(GUEST_RUNTIME, { filename: 'glovebox', ...cache });
     this.#codeCache ??= (script as ivm.CachedDataResult).cachedData;
     return script;
   }

@@ -37,6 +37,7 @@ export class Runner implements Listener {
     this.#commands = [['launch', text, JSON.stringify({ seed, at, limits })]];
     void guest.then((guest) => {
       this.#guest = guest;
+      if (this.#stopped) return this.#dispose();
       guest.listener = this;
       this.#cpuBeforeMs = this.#cpuMs();
       return this.#work(guest);
@@ -52,7 +53,6 @@ export class Runner implements Listener {
   stop(): void {
     if (this.#stopped) return;
     this.#stopped = true;
-    if (!this.#guest) return;
     if (!this.#stepping) this.#release();
     // Only disposal ends a busy script. Waiting a turn lets the last report leave first.
     else setImmediate(() => this.#dispose());
