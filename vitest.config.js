@@ -1,6 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
+  // A few tests import source files. Vite cannot load the CommonJS ones among those, so it is given their builds.
+  resolve: { alias: [{ find: /^\..*\/([\w-]+\.cjs)$/, replacement: `${import.meta.dirname}/dist/$1` }] },
   test: {
     include: ['test/**/*.test.{js,ts}'],
     // Tests start real processes, which is slow on a small or busy machine.

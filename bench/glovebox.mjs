@@ -1,2 +1,2 @@
 // This folder is a package of its own, so it reaches the public entry points by their paths.
-export * from '../dist/src/index.js';
+export * from '../dist/index.js';

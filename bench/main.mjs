@@ -6,7 +6,7 @@ import { glovebox, moduleOf, piCodemode, tanstack, vercelRun } from './contender
 import { coldStart, megabytesPerWaitingRun, newExecutorMs } from './footprint.mjs';
 import { defineModule } from './glovebox.mjs';
 import { latencies, runsPerSecond, timeOnce } from './measure.mjs';
-import { oneCall, parallel, reduce, sequence, TOOLS } from './workloads.mjs';
+import { oneCall, oneTypedCall, parallel, reduce, sequence, TOOLS } from './workloads.mjs';
 
 /** A folder of JSON files, each a server's `{ tools }`. */
 const CATALOGUE = process.env.MCP_TOOLS ?? join(import.meta.dirname, '../../shared/data/mcp-tools');
@@ -27,9 +27,11 @@ const peers = { TanStack: tanstack(TOOLS), 'Vercel run': vercelRun(TOOLS), 'pi-c
 const ours = { Glovebox: glovebox(TOOLS) };
 const unchecked = { 'Glovebox, no type check': glovebox(TOOLS, { typeCheck: false }) };
 const all = { ...ours, ...peers };
+/** pi-codemode takes no TypeScript, and starts a thread for each run, so that it has nothing to warm up. */
+const { 'pi-codemode': _, ...lasting } = all;
 
 const round = (value) => Number(value.toPrecision(3));
-const peerMedians = (figures) => Object.keys(peers).map((name) => figures[name].median);
+const peerMedians = (figures) => Object.keys(peers).flatMap((name) => figures[name]?.median ?? []);
 const ofFastest = (figures, name = 'Glovebox') => figures[name].median / Math.min(...peerMedians(figures));
 const verdicts = [];
 
@@ -44,24 +46,32 @@ function target(what, measured, atMost) {
   verdicts.push({ what, measured: round(measured), 'at most': atMost, met: measured <= atMost });
 }
 
+/** A long-lived backend has compiled its hot code. */
+async function warmUp(workload, runs) {
+  for (const execute of Object.values(lasting)) {
+    for (let i = 0; i < runs; i++) await timeOnce(execute, workload);
+  }
+}
+
 const SECTIONS = {
   async one() {
     const loaded = others.length > 0 ? { 'Glovebox, all tools': glovebox(TOOLS, { others }) } : {};
     if (others.length === 0) console.log(`There is no catalogue at ${CATALOGUE}. Set MCP_TOOLS to measure with one.`);
-    // A long-lived backend has compiled its hot code, in every contender.
-    for (const execute of [ours.Glovebox, peers.TanStack, peers['Vercel run']]) {
-      for (let i = 0; i < 500; i++) await timeOnce(execute, oneCall);
-    }
+    await warmUp(oneCall, 500);
     const contenders = { ...ours, ...unchecked, ...loaded, ...peers };
     const rested = show('One call, 10 ms apart (ms)', await latencies(contenders, oneCall, { turns: 20, burst: 10 }));
     show('One call, back to back (ms)', await latencies(contenders, oneCall, { turns: 10, burst: 10, restMs: 0 }));
+    await warmUp(oneTypedCall, 200);
+    const typed = show('One call, with a type (ms)', await latencies(lasting, oneTypedCall, { turns: 20, burst: 10 }));
     target('one call / fastest peer', ofFastest(rested), 0.9);
+    target('one call, with a type / fastest peer', ofFastest(typed), 0.9);
     target('one call, no type check / fastest peer', ofFastest(rested, 'Glovebox, no type check'), 0.5);
     if (others.length > 0)
       target('one call, all tools / few', rested['Glovebox, all tools'].median / rested.Glovebox.median, 1.2);
   },
 
   async sequence() {
+    await warmUp(sequence, 100);
     const figures = show('200 calls in sequence (ms)', await latencies(all, sequence, { turns: 10, burst: 4 }));
     const [inProcess, ...rest] = peerMedians(figures);
     target('200 calls / TanStack', figures.Glovebox.median / inProcess, 2);
@@ -79,6 +89,7 @@ const SECTIONS = {
   },
 
   async reduce() {
+    await warmUp(reduce(1), 30);
     const figures = show('Reducing a 1 MB result (ms)', await latencies(all, reduce(1), { turns: 10, burst: 3 }));
     const large = show('Reducing a 10 MB result (ms)', await latencies(ours, reduce(10), { turns: 5, burst: 3 }));
     target('1 MB / fastest peer', ofFastest(figures), 1.1);

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { countTokens } from 'gpt-tokenizer';
 import { z } from 'zod';
-import { runAgent } from '../dist/src/openai/index.js';
+import { runAgent } from '../dist/openai.js';
 import { createExecutor, defineModule } from './glovebox.mjs';
 
 const Order = z.object({

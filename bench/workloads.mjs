@@ -28,6 +28,12 @@ export const oneCall = (id) => [
   id + 1,
 ];
 
+/** Glovebox has nothing to transpile in a script without types. */
+export const oneTypedCall = (id) => [
+  (call) => `const result: { n: number } = await ${call('next')}({ n: ${id} });\nreturn result.n;`,
+  id + 1,
+];
+
 export const sequence = (id) => [
   (call) => `let n = ${id};\nfor (let i = 0; i < 200; i++) n = (await ${call('next')}({ n })).n;\nreturn n;`,
   id + 200,

@@ -1,15 +1,9 @@
 // Finds isolated-vm for the workers. The host itself never loads it.
-import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { engineFor } from './engine-line.js';
+import { readFileSync } from './files.js';
 import locations from './keep-glovebox-in-serverExternalPackages.cjs';
-
-/** The line of isolated-vm that works on a version of Node. */
-export function engineFor(nodeVersion: string): { major: number; range: string } {
-  const node = Number.parseInt(nodeVersion, 10);
-  if (node >= 24) return { major: 7, range: '^7.0.2' };
-  return node >= 22 ? { major: 6, range: '^6.2.0' } : { major: 5, range: '^5.0.4' };
-}
 
 export interface Engine {
   folder: string;

@@ -7,17 +7,21 @@ import { build } from 'esbuild';
 const BUNDLE = { bundle: true, platform: 'node', target: 'node20' };
 const LIBRARIES = ['es2024', 'es2025.collection', 'es2025.promise', 'es2025.regexp', 'esnext.array'];
 const ABSENT = /sharedmemory|weakref|decorators/;
+/** Typed arrays make two fifths of the library. To the check, each of these is the same as the one it is listed under. */
+const ALIKE = {
+  Uint8Array: 'Int8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array Float32Array Float64Array',
+  BigInt64Array: 'BigUint64Array',
+};
 
 export async function buildCompiler() {
   const watchdog = await build({ ...BUNDLE, entryPoints: ['src/compile/child/watchdog.ts'], write: false });
   await build({
     ...BUNDLE,
     entryPoints: ['src/compile/child/main.ts'],
-    outfile: 'dist/src/compile/compiler.bundle.mjs',
-    format: 'esm',
+    outfile: 'dist/compiler.cjs',
     define: { WATCHDOG: JSON.stringify(watchdog.outputFiles[0].text) },
   });
-  writeFileSync('dist/src/compile/library.txt', library());
+  writeFileSync('dist/library.txt', library());
 }
 
 /** One file without comments is read in a fraction of the time that TypeScript's sixty take. */
@@ -33,6 +37,17 @@ function library() {
     texts.push(text);
   }
   const [licence] = /\/\*!.*?\*\//s.exec(texts[0]);
-  const declarations = [...texts, readFileSync('scripts/script-globals.d.ts', 'utf8')].join('\n');
+  const declarations = withAliases([...texts, readFileSync('scripts/script-globals.d.ts', 'utf8')].join('\n'));
   return `${licence}\n${declarations.replace(/\/\*.*?\*\/|\/\/[^\n]*/gs, '').replace(/\n\s+/g, '\n')}`;
+}
+
+function withAliases(declarations) {
+  let text = declarations;
+  for (const [model, names] of Object.entries(ALIKE)) {
+    for (const name of names.split(' ')) {
+      text = text.replace(new RegExp(`^interface ${name}(Constructor)?\\b.*?^}`, 'gms'), '');
+      text += `\ntype ${name}<T = ArrayBufferLike> = ${model}<T>; type ${name}Constructor = ${model}Constructor;`;
+    }
+  }
+  return text;
 }

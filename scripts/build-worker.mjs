@@ -28,12 +28,12 @@ export async function buildWorker() {
   const packs = await bundlePacks('sandbox/guest/packs');
   await build({
     entryPoints: ['sandbox/worker/main.ts'],
-    outfile: 'dist/sandbox/worker.cjs',
+    outfile: 'dist/worker.cjs',
     bundle: true,
     platform: 'node',
     target: 'node20',
     define: { GUEST_RUNTIME: JSON.stringify(runtime), GUEST_PACKS: JSON.stringify(packs) },
   });
   const notices = BUNDLED_LIBRARIES.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`);
-  writeFileSync('dist/sandbox/worker.LICENSES.txt', notices.join('\n\n'));
+  writeFileSync('dist/worker.LICENSES.txt', notices.join('\n\n'));
 }

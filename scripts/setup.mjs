@@ -1,6 +1,6 @@
 // Makes a checkout ready to run: dependencies, the build, and the isolated-vm that suits this Node.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 process.chdir(join(import.meta.dirname, '..'));
@@ -46,5 +46,7 @@ if (modifiedAt('node_modules/.package-lock.json') < modifiedAt('package-lock.jso
   npm(['ci', '--ignore-scripts', '--include=dev']);
 }
 await import('./build.mjs');
-const { engineFor } = await import('../dist/sandbox/engine.js');
+const { transform } = await import('esbuild');
+const { code } = await transform(readFileSync('sandbox/engine-line.ts'), { loader: 'ts' });
+const { engineFor } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
 installEngine(engineFor(process.versions.node));

@@ -5,4 +5,5 @@ export = {
   minisearch: () => require('minisearch'),
   opentelemetry: () => require('@opentelemetry/api'),
   re2js: () => require('re2js'),
+  traceMapping: () => require('@jridgewell/trace-mapping'),
 };

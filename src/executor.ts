@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { isRecord, type Json } from '../sandbox/json.js';
 import { catalogueOf, DEFAULT_MAX_INSTRUCTION_CHARS } from './catalogue/catalogue.js';
+import { randomId } from './crypto.js';
 import { DEFAULT_LIMITS, type Limits, limitError, withLimits } from './limits.js';
 import { completeContext, type ModuleContext, type Secrets } from './modules/extra.js';
 import { type Module, TOOLSET, type Toolset } from './modules/toolset.js';
@@ -146,7 +146,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
 
     async run(code, options = {}) {
       checkKeys('The options of run', options, ['state', 'limits', 'signal', 'onEvent', 'retryOf']);
-      const runId = randomUUID();
+      const runId = randomId();
       const start = {
         runId,
         source: required('The code', code),

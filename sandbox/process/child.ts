@@ -1,6 +1,6 @@
 // The host's side of a confined child process: empty environment, Node's permission model, framed messages,
 // a memory ceiling kept from outside, and no hold on the host's event loop while it has no work.
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { frameReader, frameWriter, type Message, type Unchecked } from './frames.js';
 import { MEMORY_POLL_MS, residentMb } from './memory.js';
@@ -57,6 +57,8 @@ export class Child<Outgoing extends Message> {
     const { readable, wrap = (command) => command } = options;
     const flags = [PERMISSION_FLAG, '--no-warnings', ...readable.map((path) => `--allow-fs-read=${path}`)];
     const { command, args } = wrap({ command: process.execPath, args: [...flags, ...options.args], readable });
+    // It is slow to load, and not needed before now.
+    const { spawn } = process.getBuiltinModule('node:child_process');
     const child = spawn(command, args, { env: {}, detached: OWN_PROCESS_GROUP, windowsHide: true });
     this.#process = child;
     this.send = frameWriter(child.stdin);

@@ -1,7 +1,5 @@
 // Measures a child from outside, so that the figure does not depend on its good will.
-import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { promisify } from 'node:util';
+import { readFileSync } from '../files.js';
 
 /** /proc costs microseconds to read; elsewhere each reading starts `ps`. */
 export const MEMORY_POLL_MS = process.platform === 'linux' ? 25 : 250;
@@ -26,6 +24,9 @@ function readOrEmpty(path: string): string {
 }
 
 async function groupKb(pid: number): Promise<number> {
-  const { stdout } = await promisify(execFile)('ps', ['-o', 'rss=', '-g', String(pid)]).catch(() => ({ stdout: '' }));
+  const { execFile } = process.getBuiltinModule('node:child_process');
+  const stdout = await new Promise<string>((resolve) => {
+    execFile('ps', ['-o', 'rss=', '-g', String(pid)], (_error, output) => resolve(output));
+  });
   return (stdout.match(/\d+/g) ?? []).reduce((sum: number, kb) => sum + Number(kb), 0);
 }

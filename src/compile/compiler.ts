@@ -1,9 +1,10 @@
 // The host's handle on one compiler process.
-import { createHash } from 'node:crypto';
+
 import type { DeclaredModule } from '../../declarations/index.js';
 import { isRecord } from '../../sandbox/json.js';
 import { Child, type Exit, type WrapCommand } from '../../sandbox/process/child.js';
 import type { Unchecked } from '../../sandbox/process/frames.js';
+import { sha256 } from '../crypto.js';
 import type { Installation } from './installation.js';
 import type { Compiled, Request } from './protocol.js';
 
@@ -25,7 +26,7 @@ function keyOf(module: DeclaredModule): string {
   let key = keys.get(module);
   if (key === undefined) {
     const content = JSON.stringify([module.name, module.types, module.tools]);
-    key = createHash('sha256').update(content).digest('base64').slice(0, 22);
+    key = sha256(content, 'base64url').slice(0, 22);
     keys.set(module, key);
   }
   return key;

@@ -1,10 +1,11 @@
 // Finds the files of a compiler process. The host itself loads none of them.
 // Each is named by a literal, which is how a bundler's file tracing learns to ship it.
-import { accessSync } from 'node:fs';
+
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InstallationError } from '../../sandbox/engine.js';
+import { accessSync } from '../../sandbox/files.js';
 import locations from '../../sandbox/keep-glovebox-in-serverExternalPackages.cjs';
 
 export interface Installation {
@@ -28,7 +29,7 @@ export function findInstallation(): Installation {
     const esbuild = locations.esbuild();
     const native = createRequire(esbuild).resolve(`@esbuild/${process.platform}-${process.arch}/package.json`);
     const installation = {
-      entry: fileURLToPath(new URL('./compiler.bundle.mjs', import.meta.url)),
+      entry: fileURLToPath(new URL('./compiler.cjs', import.meta.url)),
       library: fileURLToPath(new URL('./library.txt', import.meta.url)),
       typescript: locations.typescript(),
       esbuild,

@@ -1,4 +1,5 @@
 import { type Json, toJson } from '../../sandbox/json.js';
+import { randomId } from '../crypto.js';
 import { completeContext, type ModuleContext, type Secrets } from './extra.js';
 import { Invocation } from './invocation.js';
 import { type Module, TOOLSET } from './toolset.js';
@@ -21,7 +22,7 @@ export async function callTool<Locals>(
   const valid = await invocation.parse(toJson(input, 'input') ?? null);
   const { output } = await invocation.invoke(valid, {
     signal: new AbortController().signal,
-    idempotencyKey: crypto.randomUUID(),
+    idempotencyKey: randomId(),
     context: completeContext(context),
     locals,
   });

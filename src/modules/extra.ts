@@ -1,4 +1,5 @@
 // A handler's second argument, and the helpers that read it in Glovebox and in either major of the MCP SDK.
+import { randomId } from '../crypto.js';
 import { ModuleError } from './module-error.js';
 
 export const SECRETS_KEY = 'app.odel/secrets';
@@ -77,7 +78,7 @@ export function completeContext(context: Partial<ModuleContext> | undefined, req
     ...context,
     userId: context?.userId ?? 'anonymous',
     timestamp: context?.timestamp ?? Date.now(),
-    requestId: context?.requestId ?? requestId ?? crypto.randomUUID(),
+    requestId: context?.requestId ?? requestId ?? randomId(),
   };
 }
 

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { isRecord } from '../../sandbox/json.js';
+import { sha256 } from '../crypto.js';
 import { checkKeys, checkType } from '../options.js';
 import type { Approval, Decision, RunError } from '../result.js';
 import type { Account } from './data.js';
@@ -15,7 +15,7 @@ export function awaitsDecision({ record, asks }: Call): boolean {
 /** Each asking of each run has its own id, so that a decision sent twice cannot approve what nobody saw. */
 function approvalIds(runId: string, { record, asks }: Call): string[] {
   if (asks === 0) return [];
-  const first = `${createHash('sha256').update(runId).digest('hex').slice(0, 8)}-${record.id}`;
+  const first = `${sha256(runId).slice(0, 8)}-${record.id}`;
   return Array.from({ length: asks }, (_, again) => (again === 0 ? first : `${first}.${again + 1}`));
 }
 

@@ -1,6 +1,7 @@
 // What earlier attempts wrote, and which call of this attempt is the same write again.
-import { hash } from 'node:crypto';
+
 import { canonical } from '../canonical.js';
+import { sha256 } from '../crypto.js';
 import type { CallRecord } from '../result.js';
 
 export interface Call {
@@ -23,7 +24,7 @@ export interface Lineage {
 }
 
 function digest(...parts: (string | number)[]): string {
-  return hash('sha256', parts.join('\n')).slice(0, 32);
+  return sha256(parts.join('\n')).slice(0, 32);
 }
 
 export function fingerprintOf({ module, tool, input }: Pick<CallRecord, 'module' | 'tool' | 'input'>): string {

@@ -1,7 +1,8 @@
 // A run's first stretch: inherit from the run that it retries, compile, run, and store what a later one will need.
-import { randomUUID } from 'node:crypto';
+
 import { type Json, toJson } from '../../sandbox/json.js';
 import { catalogueOf } from '../catalogue/catalogue.js';
+import { randomId } from '../crypto.js';
 import { type Limits, limitError } from '../limits.js';
 import type { PoolParts } from '../pool/pool.js';
 import type { RunError, RunOutcome, RunResult } from '../result.js';
@@ -25,7 +26,7 @@ export interface Start {
   retried: Slot | undefined;
 }
 
-const randomHex = () => randomUUID().replaceAll('-', '');
+const randomHex = () => randomId().replaceAll('-', '');
 
 export async function startRun(start: Start): Promise<RunResult> {
   const { limits, slot } = start;
@@ -74,15 +75,16 @@ async function attempt(
   if ('kind' in seat) return failed(seat);
   try {
     const admitted = performance.now();
-    // A cold worker starts while the script compiles. If it cannot, the run hears of it in its turn.
-    if (pool.workers.all.length === 0) pool.workers.warm().catch(() => {});
     const modules = typeCheck ? catalogueOf(host.toolsets).declared : undefined;
-    const compiled = await pool.compilers.compile({
+    const compiling = pool.compilers.compile({
       source,
       modules,
       timeoutMs: limits.compileMs,
       signal: host.signal,
     });
+    // A cold worker starts while the script compiles. If it cannot, the run hears of it in its turn.
+    if (pool.workers.all.length === 0) pool.workers.warm().catch(() => {});
+    const compiled = await compiling;
     account.compileMs = performance.now() - admitted;
     account.warnings.push(...compiled.diagnostics.filter(({ severity }) => severity === 'warning'));
     if ('error' in compiled) return failed(compiled.error);

@@ -1,6 +1,6 @@
 // The form in which a run is stored. Whatever a release has stored, every later one must open:
 // change the form only with a new FORMAT, and a migration from the old one in `decodeRecord`.
-import { createHash } from 'node:crypto';
+import { sha256 } from '../crypto.js';
 import { DEFAULT_LIMITS } from '../limits.js';
 import type { RunOutcome } from '../result.js';
 import { callNumber } from '../run/calls.js';
@@ -21,7 +21,7 @@ export type RunRecord =
     }
   | { status: 'ended'; outcome: RunOutcome; account: Account; lineage: Lineage };
 
-const checksum = (body: string) => createHash('sha256').update(body).digest('hex').slice(0, 16);
+const checksum = (body: string) => sha256(body).slice(0, 16);
 
 /** `glovebox <format> <checksum>`, a newline, and JSON. */
 export function encodeRecord(record: RunRecord): string {

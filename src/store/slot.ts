@@ -1,7 +1,8 @@
 // One run's place in a store. Every method throws `RunFailure` when the store fails.
-import { hash } from 'node:crypto';
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { once } from '../cached.js';
+import { sha256 } from '../crypto.js';
 import { ABORTED, RunFailure, unavailable } from '../run/errors.js';
 import { corruptRecord, decodeRecord, encodeRecord, type RunRecord } from './record.js';
 import type { SetOptions, Store } from './store.js';
@@ -28,7 +29,7 @@ export class Slot {
     runId: string,
   ) {
     // Another scope's key cannot be formed, and whoever lists the keys learns no run's id.
-    this.#key = once(() => hash('sha256', JSON.stringify([scope ?? null, runId]), 'base64url'));
+    this.#key = once(() => sha256(JSON.stringify([scope ?? null, runId]), 'base64url'));
   }
 
   async load(): Promise<RunRecord | undefined> {

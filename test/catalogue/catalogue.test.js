@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { encode } from 'gpt-tokenizer';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { catalogueOf, DEFAULT_MAX_INSTRUCTION_CHARS } from '../../dist/src/catalogue/catalogue.js';
+import { catalogueOf, DEFAULT_MAX_INSTRUCTION_CHARS } from '../../src/catalogue/catalogue.js';
 import { compile } from '../declarations/compiler.js';
 import { hasSharedData } from '../support/shared-data.js';
 import { realToolsets, toolsetOf } from '../support/toolsets.js';

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { loadConfig } from '../../dist/src/cli/config/config.js';
+import { loadConfig } from '../../src/cli/config/config.js';
 import { fixture } from '../mcp/support.js';
 import { glovebox, project } from './support.js';
 

@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 import { temporaryFolder } from '../mcp/support.js';
 import { ROOT } from '../support/processes.js';
 
-export const bin = join(ROOT, 'dist/src/cli/main.js');
+export const bin = join(ROOT, 'dist/cli.js');
 
 /** A folder with these files. An object is written as JSON. */
 export function project(files) {

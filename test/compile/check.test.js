@@ -81,7 +81,7 @@ describe('the check', () => {
     const { value: actual } = await executor.run('return Object.getOwnPropertyNames(globalThis)');
     const absent =
       'WebAssembly SharedArrayBuffer Atomics WeakRef FinalizationRegistry Float16Array DisposableStack Temporal';
-    const library = readFileSync(new URL('../../dist/src/compile/library.txt', import.meta.url), 'utf8');
+    const library = readFileSync(new URL('../../dist/library.txt', import.meta.url), 'utf8');
     const declared = [...library.matchAll(/declare (?:var|function|namespace|const|class) (\w+)/g)].map(
       ([, name]) => name,
     );

@@ -74,6 +74,27 @@ describe('a script as a model sends it', () => {
     await fc.assert(property, { seed: 1, numRuns: 80 });
   });
 
+  it.each([
+    ['const f = (x) => x, T = 1; return f<T>(7)', 7],
+    ['class A { n = 7 } const T = 1; return new A<T>(0).n', 7],
+    ['const f = (x) => x; const T = 1; class B extends (f<T>(Array)) {} return B.of(7)', [7]],
+    ['let n = 0; { using r = { [Symbol.dispose]() { n = 7 } } } return n', 7],
+    ['const a = 1, b = 7, c = 2; return a < b && b > (c)', true],
+  ])('is read as TypeScript even where it is also JavaScript: %s', async (code, value) => {
+    expect(await outcome(code, unchecked)).toEqual(value);
+  });
+
+  it.each([
+    ['\nconst empty = null;\n  return empty.field', { kind: 'runtime', line: 3 }],
+    ['let a;\nlet a;', { kind: 'syntax', line: 2, column: 5 }],
+    ['function f() {\n  await 1 }\nf()', { kind: 'syntax', line: 2 }],
+    ['\nwith (Math) max(1)', { kind: 'syntax', line: 2 }],
+    ['\nundeclared = 1', { kind: 'runtime', line: 2 }],
+  ])('fails in the same way with and without a type in it: %s', async (code, error) => {
+    expect(await outcome(code, unchecked)).toMatchObject(error);
+    expect(await outcome(`${code}\n;0 as number`, unchecked)).toMatchObject(error);
+  });
+
   it('gets a verdict with a place, whatever its text', async () => {
     const tokens =
       `( ) { } [ ] => = ; , . ... \` \${ ' / * < > ? : @ # \\ \n \`\`\` a 1 modules async await function class

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createExecutor, createPool } from 'glovebox';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { Compilers } from '../../dist/src/compile/compilers.js';
+import { partsOf } from '../../src/pool/pool.js';
 import { slowScript } from './fixtures/slow.js';
 
 const SLOW = slowScript();
@@ -13,7 +13,7 @@ const root = join(import.meta.dirname, '../..');
 const until = (probe) => expect.poll(probe, { timeout: 20_000 });
 
 function start(options) {
-  const compilers = new Compilers(options);
+  const { compilers } = partsOf(createPool(options));
   onTestFinished(() => compilers.close());
   const compile = (source, job) => compilers.compile({ source, modules: [], timeoutMs: 60_000, ...job });
   return { compilers, compile };
@@ -27,9 +27,10 @@ function groupOf(pid) {
 }
 
 function host(code) {
-  const prelude = `import { Compilers } from './dist/src/compile/compilers.js';
+  const prelude = `import { createPool } from 'glovebox';
     import { slowScript } from './test/compile/fixtures/slow.js';
-    const compilers = new Compilers({}); await compilers.warm();`;
+    const pool = createPool(); const { compilers } = pool[Object.getOwnPropertySymbols(pool)[0]];
+    await compilers.warm();`;
   const child = spawn(process.execPath, ['--input-type=module', '-e', prelude + code], { cwd: root });
   onTestFinished(() => child.kill('SIGKILL'));
   return { child, said: once(child.stdout, 'data').then(([data]) => JSON.parse(data)) };
@@ -123,7 +124,7 @@ describe('a compiler process', () => {
       starts++;
       return broken ? { command: process.execPath, args: ['-e', 'console.error("no luck")'] } : command;
     };
-    const { compilers, compile } = start({ wrap });
+    const { compilers, compile } = start({ wrapCommand: wrap });
     await expect(compilers.warm()).rejects.toThrow('no luck');
     for (let count = 0; count < 50; count++) {
       expect(await compile('return 7')).toMatchObject({ error: { kind: 'unavailable' } });
@@ -149,7 +150,7 @@ describe('a compiler process', () => {
       ({ readable } = command);
       return command;
     };
-    const { compilers } = start({ wrap });
+    const { compilers } = start({ wrapCommand: wrap });
     await compilers.warm();
     expect(readFileSync(`/proc/${compilers.pids()[0]}/environ`, 'utf8')).toBe('');
     expect(readable).toHaveLength(5);
@@ -179,8 +180,14 @@ describe('the host', () => {
     const folder = mkdtempSync(join(tmpdir(), 'glovebox-'));
     onTestFinished(() => rmSync(folder, { recursive: true }));
     for (const part of ['package.json', 'dist']) cpSync(join(root, part), join(folder, part), { recursive: true });
-    const { Compilers: Relocated } = await import(join(folder, 'dist/src/compile/compilers.js'));
-    await expect(new Relocated({}).warm()).rejects.toMatchObject({
+    // All that the host itself needs.
+    for (const name of ['zod', 'fastest-levenshtein']) {
+      cpSync(join(root, 'node_modules', name), join(folder, 'node_modules', name), { recursive: true });
+    }
+    const relocated = await import(join(folder, 'dist/index.js'));
+    await expect(
+      relocated.createExecutor({ modules: [], pool: relocated.createPool() }).check(''),
+    ).rejects.toMatchObject({
       name: 'InstallationError',
       message: expect.stringContaining('serverExternalPackages'),
     });

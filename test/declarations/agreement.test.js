@@ -1,6 +1,6 @@
 // Declarations and validator, compared on schemas and values that are made up from a seed.
 import { expect, it } from 'vitest';
-import { catalogueOf } from '../../dist/src/catalogue/catalogue.js';
+import { catalogueOf } from '../../src/catalogue/catalogue.js';
 import { toolsetOf } from '../support/toolsets.js';
 import { judge } from './compiler.js';
 import { guessValue, seeded, withWrongField } from './samples.js';

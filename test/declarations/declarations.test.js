@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { draftModule, ModuleSet } from '../../dist/declarations/index.js';
+import { draftModule, ModuleSet } from '../../declarations/index.js';
 import { compile } from './compiler.js';
 
 const setOf = (...modules) => new ModuleSet(modules.map(draftModule));

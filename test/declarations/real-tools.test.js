@@ -1,6 +1,6 @@
 import { encode } from 'gpt-tokenizer';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { catalogueOf } from '../../dist/src/catalogue/catalogue.js';
+import { catalogueOf } from '../../src/catalogue/catalogue.js';
 import { hasSharedData } from '../support/shared-data.js';
 import { realToolsets } from '../support/toolsets.js';
 import { compile, judge } from './compiler.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { fromJsonSchema } from '../../dist/src/schema/json-schema.js';
-import { describeIssues, UnusableSchemaError } from '../../dist/src/schema/schema.js';
+import { fromJsonSchema } from '../../src/schema/json-schema.js';
+import { describeIssues, UnusableSchemaError } from '../../src/schema/schema.js';
 
 const object = (properties, more) => ({ type: 'object', properties, ...more });
 const string = { type: 'string' };

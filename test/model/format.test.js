@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { createTools } from 'glovebox/anthropic';
 import { describe, expect, it } from 'vitest';
-import { formatResult } from '../../dist/src/model/index.js';
+import { formatResult } from '../../src/model/index.js';
 import { office, PNG, send } from './office.js';
 
 async function read(code, options) {

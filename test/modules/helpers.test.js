@@ -139,7 +139,7 @@ test('a second copy of the package shares modules, errors, the pool and the stor
   cpSync(`${ROOT}/dist`, `${copy}/dist`, { recursive: true });
   const host = startHost(`
     import * as one from 'glovebox';
-    import * as two from '${copy}/dist/src/index.js';
+    import * as two from '${copy}/dist/index.js';
     const modules = [two.defineModule('m').registerFunction('f', {}, () => { throw two.ModuleError.notFound('It'); })];
     const paused = await two.createExecutor({ modules, policy: () => 'ask' }).run('await modules.m.f()');
     const { calls } = await one.createExecutor({ modules }).resume(paused.runId, { decisions: { [paused.approvals[0].id]: { approved: true } } });

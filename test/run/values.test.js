@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { defineModule } from 'glovebox';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { toJson } from '../../dist/sandbox/json.js';
+import { toJson } from '../../sandbox/json.js';
 import { evaluate, run, toolsOf, valueIn } from '../support/scripts.js';
 
 const modules = [toolsOf({ echo: (input) => input })];

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { encodeFrame, frameReader } from '../../dist/sandbox/process/frames.js';
-import { decode } from '../../dist/sandbox/protocol.js';
+import { encodeFrame, frameReader } from '../../sandbox/process/frames.js';
+import { decode } from '../../sandbox/protocol.js';
 
 const settings = { seed: 20260102, numRuns: 500 };
 const text = fc.string({ unit: 'binary' });

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createExecutor, createPool } from 'glovebox';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { encodeFrame } from '../../dist/sandbox/process/frames.js';
-import { partsOf } from '../../dist/src/pool/pool.js';
+import { encodeFrame } from '../../sandbox/process/frames.js';
+import { partsOf } from '../../src/pool/pool.js';
 import { isRunning, isWorker, ownPool, ROOT, startHost } from '../support/processes.js';
 import { evaluate, gate, never, office, run, toolsOf, valueIn } from '../support/scripts.js';
 
@@ -201,7 +201,7 @@ describe('a broken installation throws the command that mends it', () => {
       writeFileSync(join(project, 'node_modules/isolated-vm/index.js'), "require('./isolated_vm.node')");
     }
     const host = startHost(`
-      import { createExecutor } from '${project}/dist/src/index.js';
+      import { createExecutor } from '${project}/dist/index.js';
       console.log(JSON.stringify(await createExecutor({ modules: [] }).run('1').catch((error) => error.message)));`);
     const message = await host.line();
     expect(message).toContain(problem);

@@ -16,8 +16,6 @@ function crash(error: unknown): void {
   die();
 }
 
-new Worker(WATCHDOG, { eval: true }).on('error', crash);
-
 const modules = new Map<string, ModuleText>();
 
 const send = connectToHost<Request, Reply>((request) => {
@@ -33,4 +31,8 @@ const send = connectToHost<Request, Reply>((request) => {
 
 // The first script would otherwise pay, against its own deadline, for starting esbuild and reading the library.
 const SAMPLE = { name: 'm', types: '', tools: '{ t: (input: { a: string }) => Promise<{ b: number[] }> }' };
-compile("(await modules.m.t({ a: 'a' as string })).b.map(String)", [SAMPLE]).then(() => send({ type: 'ready' }), crash);
+compile("(await modules.m.t({ a: 'a' as string })).b.map(String)", [SAMPLE]).then(() => {
+  // Only a script can keep this thread busy for long, so the watch need not slow the start.
+  new Worker(WATCHDOG, { eval: true }).on('error', crash);
+  send({ type: 'ready' });
+}, crash);

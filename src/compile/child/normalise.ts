@@ -1,7 +1,7 @@
 // Makes one async function of a script, in whichever form it came. No line moves, and nothing is reordered.
 import type * as TS from 'typescript';
 import type { Position } from '../../result.js';
-import { beforeNormalising, type Positions } from '../locate.js';
+import { beforeNormalising, type Positions } from '../positions.js';
 import { blank } from './fence.js';
 import { positionOf } from './finding.js';
 import {

@@ -1,8 +1,5 @@
 // Loads TypeScript and esbuild from where the host found them: this process may not search the disk.
-import { createRequire } from 'node:module';
 import type { Installation } from '../installation.js';
-
-const require = createRequire(import.meta.url);
 
 export const installation = JSON.parse(process.argv[2] ?? '') as Installation;
 

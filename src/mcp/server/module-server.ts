@@ -1,4 +1,5 @@
 // A module as an ordinary MCP server. Each call takes the same validated, masked way as a script's.
+
 import {
   type CallToolResult,
   type ContentBlock,
@@ -8,6 +9,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { isRecord, type Json } from '../../../sandbox/json.js';
+import { randomId } from '../../crypto.js';
 import {
   completeContext,
   getModuleContext,
@@ -53,7 +55,7 @@ export function createModuleServer<Locals>(
     const sendProgress = progressSender(request);
     const { output = null, media } = await invocation.invoke(await invocation.parse(input), {
       signal: request.mcpReq.signal,
-      idempotencyKey: crypto.randomUUID(),
+      idempotencyKey: randomId(),
       context: context ? completeContext(context) : getModuleContext(request),
       locals,
       reportProgress: (progress) => sendProgress(invocation.mask(progress)),
