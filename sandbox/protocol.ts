@@ -101,7 +101,7 @@ export type Report<Type extends keyof typeof REPORTS = keyof typeof REPORTS> = {
   [T in Type]: { type: T; text: string } & Fields<(typeof REPORTS)[T]>;
 }[Type];
 
-export type Ending = Report<'returned' | 'unreturnable' | 'threw' | 'exceeded'>;
+type Ending = Report<'returned' | 'unreturnable' | 'threw' | 'exceeded'>;
 
 export function isEnding(report: { type: string }): report is Ending {
   const { type } = report;

@@ -27,7 +27,7 @@ export interface Request {
   onRefused(error: Error): void;
 }
 
-export class NoWorkerError extends Error {
+class NoWorkerError extends Error {
   override readonly name = 'NoWorkerError';
 }
 

@@ -8,7 +8,7 @@ import { search } from './search.js';
 /** About 10,000 tokens. */
 export const DEFAULT_MAX_INSTRUCTION_CHARS = 40_000;
 
-export class Catalogue {
+class Catalogue {
   readonly #toolsets: readonly Toolset[];
   #modules: ModuleSet | undefined;
   #declarations: string | undefined;

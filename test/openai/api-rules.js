@@ -63,7 +63,7 @@ const KEYWORDS = new Set(
 );
 const FORMATS = 'date-time time date duration email hostname ipv4 ipv6 uuid'.split(' ');
 
-export function checkStrict(root) {
+function checkStrict(root) {
   checkRoot(root);
   (function visit(node) {
     for (const keyword of Object.keys(node)) insist(KEYWORDS.has(keyword), `'${keyword}' is not permitted.`);

@@ -26,7 +26,7 @@ const MUTATORS = /^(push|unshift|splice|fill|sort|reverse|shift|pop|set|add|appl
 
 const literals = new WeakMap<TS.Node, Primitive>();
 
-export function literalAt(node: TS.Node): Primitive | undefined {
+function literalAt(node: TS.Node): Primitive | undefined {
   const known = literals.get(node);
   if (known) return known;
   let value: Primitive | undefined;
