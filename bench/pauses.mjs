@@ -24,7 +24,9 @@ const CASES = {
   'broken bounds, JSON Schema': [listOf({ minimum: 1 }), NUMBERS],
   'missing fields, zod': [z.array(z.object(tenOf(z.string()))), EMPTY_ROWS],
   'missing fields, Valibot': [toStandardJsonSchema(v.array(v.object(tenOf(v.string())))), EMPTY_ROWS],
+  'broken formats, Valibot': [toStandardJsonSchema(v.array(v.pipe(v.string(), v.email()))), "Array(499_000).fill('x')"],
   'wrong keys, zod': [z.record(z.uuid(), z.number()), DICTIONARY],
+  'an intersection': [z.looseObject({}).and(z.record(z.string(), z.number())), DICTIONARY],
   'async refinements, kept': [z.array(z.number().refine(async (n) => n === 0)), NUMBERS],
   'async refinements, broken': [z.array(z.number().refine(async (n) => n > 0)), NUMBERS],
 };

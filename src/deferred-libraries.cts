@@ -2,6 +2,18 @@
 // and file tracers find the same build of each that Node does.
 export = {
   ajv: () => require('ajv/dist/2020.js'),
+  metaSchemas: () => [
+    require('ajv/dist/refs/json-schema-draft-06.json'),
+    require('ajv/dist/refs/json-schema-draft-07.json'),
+    require('ajv/dist/refs/json-schema-2020-12/schema.json'),
+    require('ajv/dist/refs/json-schema-2020-12/meta/applicator.json'),
+    require('ajv/dist/refs/json-schema-2020-12/meta/content.json'),
+    require('ajv/dist/refs/json-schema-2020-12/meta/core.json'),
+    require('ajv/dist/refs/json-schema-2020-12/meta/format-annotation.json'),
+    require('ajv/dist/refs/json-schema-2020-12/meta/meta-data.json'),
+    require('ajv/dist/refs/json-schema-2020-12/meta/unevaluated.json'),
+    require('ajv/dist/refs/json-schema-2020-12/meta/validation.json'),
+  ],
   minisearch: () => require('minisearch'),
   opentelemetry: () => require('@opentelemetry/api'),
   re2js: () => require('re2js'),

@@ -145,7 +145,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     },
 
     async run(code, options = {}) {
-      checkKeys('The options of run', options, ['state', 'limits', 'signal', 'onEvent', 'retryOf']);
+      checkKeys('The options argument of run', options, ['state', 'limits', 'signal', 'onEvent', 'retryOf']);
       const runId = randomId();
       const start = {
         runId,
@@ -161,7 +161,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     },
 
     async resume(runId, options) {
-      checkKeys('The options of resume', options, ['decisions', 'signal', 'onEvent']);
+      checkKeys('The options argument of resume', options, ['decisions', 'signal', 'onEvent']);
       checkDecisions(options.decisions);
       const resume = { runId, decisions: options.decisions, pool, slot: slotOf(runId) };
       return stretch('resume', runId, options, (host) => resumeRun({ ...resume, host }));
@@ -201,7 +201,7 @@ const OPTION_NAMES = [
 ];
 
 function checkOptions<Locals>(options: ExecutorOptions<Locals>): void {
-  checkKeys('The options of createExecutor', options, OPTION_NAMES);
+  checkKeys('The options argument of createExecutor', options, OPTION_NAMES);
   const { modules, secrets = {}, store, maxInstructionChars = 1 } = options;
   if (!Array.isArray(modules) || modules.some((module) => typeof module?.[TOOLSET] !== 'function')) {
     throw new TypeError('modules must be an array of modules from defineModule() or `await connectMcp()`.');

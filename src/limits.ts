@@ -100,7 +100,7 @@ const BREACHES = {
   maxToolInputValues: ['limit', 'input_too_large', "A tool's input holds too many values", 'Send it in parts.'],
   maxReturnBytes: ['limit', 'return_too_large', 'The returned value is too large', 'Return a summary.'],
   maxStateBytes: ['limit', 'state_too_large', 'The state is too large', 'Keep less in it.'],
-  maxJournalBytes: ['limit', 'journal_too_large', 'The script moved too much data', 'Ask the tools for less.'],
+  maxJournalBytes: ['limit', 'journal_too_large', 'The script moved too much data', 'Fetch, send and return less.'],
 } satisfies Partial<Record<keyof Limits, [ErrorKind, string, string, string]>>;
 
 export type HardLimit = keyof typeof BREACHES;

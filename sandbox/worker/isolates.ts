@@ -1,5 +1,4 @@
 // Makes isolates with the guest runtime in them, ahead of time. Each serves one run.
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type ivm from 'isolated-vm';
 import type { Command } from '../guest/main.js';
 
@@ -23,41 +22,53 @@ export interface Guest {
   listener?: Listener;
 }
 
+interface Order {
+  memoryMb: number;
+  deliver(guest: Guest): void;
+}
+
 export class Isolates {
-  #spares: Promise<Guest>[] = [];
-  #latest: Promise<unknown> = Promise.resolve();
+  readonly #spares: Guest[] = [];
+  readonly #orders = new Set<Order>();
   #spareMemoryMb: number;
   #codeCache: ivm.ExternalCopy<ArrayBuffer> | undefined;
+  #nextBuild: NodeJS.Immediate | undefined;
 
   constructor(
     private readonly engine: typeof ivm,
     usualMemoryMb: number,
   ) {
     this.#spareMemoryMb = usualMemoryMb;
+    while (this.#spares.length < SPARES) this.#spares.push(this.#build(usualMemoryMb));
   }
 
-  take(memoryMb: number): Promise<Guest> {
+  /** Delivers at once if there is a spare. Gives a function that withdraws the order. */
+  order(order: Order): () => void {
     // An isolate's limit is fixed when it is made, so the spares follow the latest run.
-    if (memoryMb !== this.#spareMemoryMb) {
-      for (const spare of this.#spares.splice(0)) void spare.then(({ isolate }) => isolate.dispose());
-      this.#spareMemoryMb = memoryMb;
+    if (order.memoryMb !== this.#spareMemoryMb) {
+      for (const { isolate } of this.#spares.splice(0)) isolate.dispose();
+      this.#spareMemoryMb = order.memoryMb;
     }
-    return this.#spares.shift() ?? this.#create(memoryMb);
+    const spare = this.#spares.shift();
+    if (spare) {
+      order.deliver(spare);
+    } else {
+      this.#orders.add(order);
+      this.restock();
+    }
+    return () => this.#orders.delete(order);
   }
 
-  async restock(): Promise<void> {
-    while (this.#spares.length < SPARES) {
-      const spare = this.#create(this.#spareMemoryMb);
-      this.#spares.push(spare);
-      await spare;
-    }
-  }
-
-  /** One for each turn of the event loop, so that a burst of runs does not keep this process from its messages. */
-  #create(memoryMb: number): Promise<Guest> {
-    const guest = this.#latest.then(() => nextTurn()).then(() => this.#build(memoryMb));
-    this.#latest = guest;
-    return guest;
+  /** One isolate in each turn of the event loop, so that a burst of runs does not keep this process from its messages. */
+  restock(): void {
+    if (this.#orders.size === 0 && this.#spares.length >= SPARES) return;
+    this.#nextBuild ??= setImmediate(() => {
+      this.#nextBuild = undefined;
+      const [order] = this.#orders;
+      if (order && this.#orders.delete(order)) order.deliver(this.#build(order.memoryMb));
+      else if (this.#spares.length < SPARES) this.#spares.push(this.#build(this.#spareMemoryMb));
+      this.restock();
+    });
   }
 
   /** On this thread: handing each step to the isolate's own costs more than it spares. */

@@ -19,9 +19,8 @@ let cpuWatch: NodeJS.Timeout | undefined;
 function receive(message: ToWorker): void {
   const { run } = message;
   if (message.type === 'launch') {
-    const guest = isolates.take(message.memoryMb);
     const report = (report: object) => send({ ...report, run } as FromWorker);
-    runners.set(run, new Runner(message, guest, report, () => release(run)));
+    runners.set(run, new Runner(message, isolates, report, () => release(run)));
     cpuWatch ??= setInterval(checkCpu, CPU_CHECK_MS);
   } else if (message.type === 'stop') {
     runners.get(run)?.stop();
@@ -33,7 +32,7 @@ function receive(message: ToWorker): void {
 function release(run: number): void {
   runners.delete(run);
   send({ type: 'released', run });
-  setImmediate(() => void isolates.restock());
+  isolates.restock();
 }
 
 function checkCpu(): void {
@@ -43,17 +42,18 @@ function checkCpu(): void {
   cpuWatch = undefined;
 }
 
-async function start([engineFolder = '', usualMemoryMb]: string[]): Promise<void> {
+function start([engineFolder = '', usualMemoryMb]: string[]): void {
   const engine = require(engineFolder) as typeof ivm;
   // Otherwise the code cache would lack the runtime's functions, and every run would compile them again.
   setFlagsFromString('--no-lazy');
   // An isolate lives too briefly to gain from handing work to another thread.
   setFlagsFromString('--no-concurrent-sparkplug');
   isolates = new Isolates(engine, Number(usualMemoryMb));
-  await isolates.restock();
 }
 
-start(process.argv.slice(2)).then(
-  () => send({ type: 'ready' }),
-  (error) => send({ type: 'broken', text: String(error) }),
-);
+try {
+  start(process.argv.slice(2));
+  send({ type: 'ready' });
+} catch (error) {
+  send({ type: 'broken', text: String(error) });
+}

@@ -9,7 +9,7 @@ import {
   MAX_FIELD_LENGTH,
   type Report,
 } from '../protocol.js';
-import type { Guest, Listener } from './isolates.js';
+import type { Guest, Isolates, Listener } from './isolates.js';
 
 /** A few are enough to make the point. */
 const MAX_REJECTIONS = 5;
@@ -17,6 +17,7 @@ const MAX_REJECTIONS = 5;
 export class Runner implements Listener {
   readonly #commands: Command[];
   readonly #launch: Omit<Launch, 'text'>;
+  readonly #withdraw: () => void;
   #guest: Guest | undefined;
   #stepping = false;
   #wantsFinish = false;
@@ -28,19 +29,21 @@ export class Runner implements Listener {
 
   constructor(
     { text, ...launch }: Launch,
-    guest: Promise<Guest>,
+    isolates: Isolates,
     private readonly send: (report: Report) => void,
     private readonly onReleased: () => void,
   ) {
     const { seed, at, limits } = launch;
     this.#launch = launch;
     this.#commands = [['launch', text, JSON.stringify({ seed, at, limits })]];
-    void guest.then((guest) => {
-      this.#guest = guest;
-      if (this.#stopped) return this.#dispose();
-      guest.listener = this;
-      this.#cpuBeforeMs = this.#cpuMs();
-      return this.#work(guest);
+    this.#withdraw = isolates.order({
+      memoryMb: launch.memoryMb,
+      deliver: (guest) => {
+        this.#guest = guest;
+        guest.listener = this;
+        this.#cpuBeforeMs = this.#cpuMs();
+        void this.#work(guest);
+      },
     });
   }
 
@@ -53,6 +56,7 @@ export class Runner implements Listener {
   stop(): void {
     if (this.#stopped) return;
     this.#stopped = true;
+    this.#withdraw();
     if (!this.#stepping) this.#release();
     // Only disposal ends a busy script. Waiting a turn lets the last report leave first.
     else setImmediate(() => this.#dispose());

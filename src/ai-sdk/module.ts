@@ -28,7 +28,7 @@ export async function moduleFromTools<Name extends string>(
   options: FromToolsOptions<NoInfer<Name>> = {},
 ): Promise<Module> {
   if (!isRecord(tools)) throw new TypeError('tools must be an object of AI SDK tools, by name.');
-  checkKeys('The options of moduleFromTools', options, ['description', 'outputValidation', 'readOnly']);
+  checkKeys('The options argument of moduleFromTools', options, ['description', 'outputValidation', 'readOnly']);
   const { readOnly = [], ...moduleOptions }: FromToolsOptions = options;
   if (!Array.isArray(readOnly)) throw new TypeError('readOnly must be an array of tool names.');
   const stray = readOnly.find((tool) => !Object.hasOwn(tools, tool));

@@ -37,7 +37,7 @@ export interface AiSdkTools {
 }
 
 export function createTools(executor: Executor, options: ToolsOptions = {}): AiSdkTools {
-  checkKeys('The options of createTools', options, [...TOOLBOX_OPTIONS, 'onEvent', 'decide']);
+  checkKeys('The options argument of createTools', options, [...TOOLBOX_OPTIONS, 'onEvent', 'decide']);
   const { onEvent, decide } = options;
   checkType('onEvent', onEvent, 'function');
   checkType('decide', decide, 'function');

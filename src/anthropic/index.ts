@@ -14,7 +14,7 @@ export type AnthropicTools = Tools<Tool, ToolUse, ToolResultBlockParam>;
 
 /** The tool definitions, and the `tool_result` for each `tool_use`. */
 export function createTools(executor: Executor, options: ToolboxOptions = {}): AnthropicTools {
-  checkKeys('The options of createTools', options, TOOLBOX_OPTIONS);
+  checkKeys('The options argument of createTools', options, TOOLBOX_OPTIONS);
   const toolbox = new Toolbox(executor, options);
   const tools = toolbox
     .definitions()

@@ -1,5 +1,6 @@
 import { type Json, toJson } from '../../sandbox/json.js';
 import { randomId } from '../crypto.js';
+import { checkKeys } from '../options.js';
 import { completeContext, type ModuleContext, type Secrets } from './extra.js';
 import { Invocation } from './invocation.js';
 import { type Module, TOOLSET } from './toolset.js';
@@ -16,8 +17,10 @@ export async function callTool<Locals>(
   module: Module<Locals>,
   name: string,
   input: unknown = {},
-  { locals, context, secrets }: CallToolOptions<NoInfer<Locals>> = {},
+  options: CallToolOptions<NoInfer<Locals>> = {},
 ): Promise<Json | undefined> {
+  checkKeys('The options argument of callTool', options, ['locals', 'context', 'secrets']);
+  const { locals, context, secrets } = options;
   const invocation = new Invocation(module[TOOLSET](), name, secrets);
   const valid = await invocation.parse(toJson(input, 'input') ?? null);
   const { output } = await invocation.invoke(valid, {

@@ -1,6 +1,8 @@
+import { checkKeys } from '../options.js';
 import { type AnySchema, acceptSchema, type Parsed, type Unparsed } from '../schema/accept.js';
 import { emptyToolset, toolLabel, warningsOf, withTools } from './assemble.js';
 import type { ToolExtra } from './extra.js';
+import { checkToolConfig } from './tool-config.js';
 import { readToolResult, type ToolResult } from './tool-result.js';
 import { type Module, TOOLSET, type Tool, type ToolAnnotations, type Toolset } from './toolset.js';
 
@@ -84,6 +86,7 @@ export class LocalModule<Locals = unknown> implements Module<Locals> {
     if (typeof config !== 'object' || config === null || typeof handler !== 'function') {
       throw new TypeError(`${label} must be registered as (name, { description, inputSchema, ... }, handler).`);
     }
+    checkToolConfig(label, config);
     if (this.#toolset.tools.has(name)) throw new TypeError(`${label} is registered twice.`);
 
     const accept = (schema: MaybeSchema, io: 'input' | 'output') =>
@@ -105,5 +108,6 @@ export class LocalModule<Locals = unknown> implements Module<Locals> {
 
 /** Starts a module. `Locals` is the type of `extra.locals` in its handlers. */
 export function defineModule<Locals = unknown>(name: string, options: ModuleOptions = {}): LocalModule<Locals> {
+  checkKeys('The options argument of defineModule', options, ['description', 'outputValidation']);
   return new LocalModule(name, options);
 }

@@ -26,6 +26,11 @@ const BRAND = Symbol.for('glovebox.ModuleError');
 export class ModuleError extends Error {
   override readonly name = 'ModuleError';
 
+  static {
+    // Bundlers rename a class that refers to itself, and Node prints the class's name in logs.
+    Object.defineProperty(ModuleError, 'name', { value: 'ModuleError' });
+  }
+
   constructor(
     readonly code: ErrorCode,
     message: string,

@@ -23,7 +23,7 @@ const CLIENT_TOOLS = [
 ];
 
 export function checkOptions(options: AgentOptions): void {
-  checkKeys('The options of an agent', options, NAMES);
+  checkKeys('The options argument of an agent', options, NAMES);
   const { client, model, instructions, maxTurns = 1, stallMs = 1, signal, request = {}, requestOptions = {} } = options;
   if (typeof client?.responses?.create !== 'function')
     throw new TypeError('client must be an OpenAI client: new OpenAI().');

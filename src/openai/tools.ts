@@ -21,7 +21,7 @@ export const TOOLS_OPTIONS = [...TOOLBOX_OPTIONS, 'directTools'];
 
 /** The tool definitions and the answer to each `function_call`, for a loop of your own. */
 export function createTools(executor: Executor, options: ToolsOptions = {}): OpenAITools {
-  checkKeys('The options of createTools', options, TOOLS_OPTIONS);
+  checkKeys('The options argument of createTools', options, TOOLS_OPTIONS);
   const toolbox = new Toolbox(executor, options);
   return toolsIn(dialectOf(toolbox, options.directTools), toolbox);
 }

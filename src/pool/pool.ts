@@ -55,7 +55,7 @@ export interface Pool {
 const NUMBERS = ['workers', 'workerMemoryMb', 'maxRunning', 'maxWaiting', 'maxJournalBytes'] as const;
 
 export function createPool(options: PoolOptions = {}): Pool {
-  checkKeys('The options of createPool', options, [...NUMBERS, 'workerPerRun', 'wrapCommand']);
+  checkKeys('The options argument of createPool', options, [...NUMBERS, 'workerPerRun', 'wrapCommand']);
   checkType('workerPerRun', options.workerPerRun, 'boolean');
   checkType('wrapCommand', options.wrapCommand, 'function');
   for (const name of NUMBERS) {

@@ -28,7 +28,7 @@ const COMPARE_AND_SET = `
 export function createRedisStore(client: RedisClient, options: RedisStoreOptions = {}): Store {
   if (typeof client?.eval !== 'function')
     throw new TypeError("createRedisStore takes a client from the 'redis' package.");
-  checkKeys('The options of createRedisStore', options, ['prefix', 'encryptionKey']);
+  checkKeys('The options argument of createRedisStore', options, ['prefix', 'encryptionKey']);
   checkType('prefix', options.prefix, 'string');
   // An unset environment variable must not turn encryption off unnoticed.
   if ('encryptionKey' in options && ![options.encryptionKey].flat()[0]) {

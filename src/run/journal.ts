@@ -60,7 +60,7 @@ export function namesOf(toolsets: readonly Toolset[]): string {
 /** The tools that the script is waiting for or names in its text, of those that it was given. */
 export function toolsNamedIn({ names, script: { code } }: Journal): { module: string; tool: string }[] {
   const mentions = (name: string) =>
-    [JSON.stringify(name), `'${name}'`, `\`${name}\``, `.${name}(`].some((form) => code.includes(form));
+    [`[${JSON.stringify(name)}]`, `['${name}']`, `.${name}(`].some((form) => code.includes(form));
   return (JSON.parse(names) as [string, string][])
     .filter(([module]) => code.includes(module))
     .flatMap(([module, tools]) => (JSON.parse(tools) as string[]).filter(mentions).map((tool) => ({ module, tool })));

@@ -24,15 +24,18 @@ export function tooDeep(problem = `A value is nested more than ${MAX_DEPTH} deep
   return { kind: 'limit', code: 'too_deep', message: `${problem}. Flatten it.` };
 }
 
-/** About how many values the text holds, weighted by what they cost. Gives `undefined` if it is nested too deep. */
-export function countValues(text: string): number | undefined {
+/**
+ * About how many values the text holds, weighted by what they cost. Counting stops once it is over `enough`.
+ * Gives `undefined` if the text is nested too deep.
+ */
+export function countValues(text: string, enough: number): number | undefined {
   const layouts = new Set<number>();
   const outerLayouts: number[] = [];
   // Hashes of the field names so far in this object, and of those with the latest string after them.
   let layout = HASH_SEED;
   let extended = layout;
   let values = 1;
-  for (let index = 0; index < text.length; index++) {
+  for (let index = 0; index < text.length && values <= enough; index++) {
     const char = text.charCodeAt(index);
     if (char === QUOTE) {
       extended = mix(layout, char);
@@ -42,6 +45,7 @@ export function countValues(text: string): number | undefined {
       }
     } else if (char === COLON) {
       layout = extended;
+      if (!layouts.has(layout)) values += VALUES_PER_NEW_FIELD - 1;
       layouts.add(layout);
     } else if (char === COMMA) {
       values++;
@@ -53,7 +57,7 @@ export function countValues(text: string): number | undefined {
       layout = outerLayouts.pop() ?? HASH_SEED;
     }
   }
-  return values + layouts.size * (VALUES_PER_NEW_FIELD - 1);
+  return values;
 }
 
 /** Empty text stands for `undefined`. */

@@ -186,9 +186,11 @@ export class Stretch {
   #admit(text: string, limit: PayloadLimit): boolean {
     const { limits } = this.data;
     if (Buffer.byteLength(text) > limits[limit]) return this.#exceed(limit);
-    const values = countValues(text);
+    const isInput = limit === 'maxToolInputBytes';
+    const most = isInput ? limits.maxToolInputValues : limits.maxJournalBytes / BYTES_PER_VALUE[limit];
+    const values = countValues(text, most);
     if (values === undefined) return this.#fail(tooDeep());
-    if (limit === 'maxToolInputBytes' && values > limits.maxToolInputValues) return this.#exceed('maxToolInputValues');
+    if (values > most) return this.#exceed(isInput ? 'maxToolInputValues' : 'maxJournalBytes');
     return this.#charge(text.length + values * BYTES_PER_VALUE[limit]);
   }
 

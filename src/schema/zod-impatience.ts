@@ -33,7 +33,7 @@ function stoppingEarly(collection: ZodType, field: string): ZodType {
   let current: Members = {};
 
   function parse(payload: Payload, context: Context, members: Members): Payload | Promise<Payload> {
-    if (members.failed) return payload;
+    if (members.failed) return { ...payload, value: undefined };
     const result = member._zod.run(payload, context);
     if (!(result instanceof Promise)) return judge(result, members);
     members.async = true;
@@ -61,10 +61,17 @@ function stoppingEarly(collection: ZodType, field: string): ZodType {
 
 function judge(result: Payload, members: Members): Payload {
   if (result.issues.length === 0) return result;
-  // The members that follow stay unparsed, so no refinement of the whole may go on to see them.
-  const issues = members.failed ? [] : result.issues.map((issue) => ({ ...issue, continue: false }));
+  const issues = members.failed ? [] : result.issues.map(fatal);
   members.failed = true;
   return { ...result, issues };
+}
+
+/** The members that follow stay unparsed, so no refinement or transform of the whole may go on to see them. */
+function fatal(issue: z.core.$ZodRawIssue): z.core.$ZodRawIssue {
+  if (issue.code !== 'unrecognized_keys') return { ...issue, continue: false };
+  // A pipe goes on past an issue of this kind, whatever it says.
+  const { message } = z.core.util.finalizeIssue(issue, undefined, z.config());
+  return { code: 'custom', message, path: issue.path, input: issue.input, continue: false };
 }
 
 interface Queue {

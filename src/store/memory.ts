@@ -14,7 +14,7 @@ const ENTRY_OVERHEAD_BYTES = 200;
 
 /** Keeps runs in this process. When it is full it drops the oldest that have ended, and then refuses. It drops no paused run. */
 export function createMemoryStore(options: MemoryStoreOptions = {}): Store {
-  checkKeys('The options of createMemoryStore', options, ['maxBytes']);
+  checkKeys('The options argument of createMemoryStore', options, ['maxBytes']);
   const { maxBytes = 256 * MB } = options;
   checkWholeNumber('maxBytes', maxBytes, 1, Number.MAX_SAFE_INTEGER);
 

@@ -89,6 +89,9 @@ describe('a script as a model sends it', () => {
     ['let a;\nlet a;', { kind: 'syntax', line: 2, column: 5 }],
     ['function f() {\n  await 1 }\nf()', { kind: 'syntax', line: 2 }],
     ['\nwith (Math) max(1)', { kind: 'syntax', line: 2 }],
+    ['\nif (Math.abs(1) = 2) return 1', { kind: 'syntax', line: 2 }],
+    ['\n(Math.abs(1))++', { kind: 'syntax', line: 2 }],
+    ['\nfor (Math.abs(1) of []);', { kind: 'syntax', line: 2 }],
     ['\nundeclared = 1', { kind: 'runtime', line: 2 }],
   ])('fails in the same way with and without a type in it: %s', async (code, error) => {
     expect(await outcome(code, unchecked)).toMatchObject(error);

@@ -29,6 +29,11 @@ async function pausedRun({ code = CODE, send, ...options } = {}) {
   return { executor, paused, resume, store, made, expectStillResumable };
 }
 
+test('a resume needs no tool whose name is only in a comment or a string', async () => {
+  const { resume } = await pausedRun({ code: "// `read` is not 'read'\nawait modules.t.send(2); return 'read'" });
+  expect(valueIn(await resume({ modules: [toolsOf({ send: () => 1 })] }))).toBe('read');
+});
+
 describe('a resume is refused, with no call made and the run still paused,', () => {
   test.each(['tenant-b', undefined, ''])('from the scope %o, which can see nothing of the run', async (scope) => {
     const { executor, paused, resume, expectStillResumable } = await pausedRun();

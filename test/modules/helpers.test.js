@@ -1,4 +1,5 @@
 import { cpSync, rmSync } from 'node:fs';
+import { inspect } from 'node:util';
 import * as root from 'glovebox';
 import * as helpers from 'glovebox/module';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -146,4 +147,32 @@ test('a second copy of the package shares modules, errors, the pool and the stor
     const pools = Object.getOwnPropertySymbols(globalThis).filter((key) => key.description.startsWith('glovebox.pool'));
     console.log(JSON.stringify([one.ModuleError === two.ModuleError, calls[0].error.code, pools.length]));`);
   expect(await host.line()).toEqual([false, 3004, 1]);
+});
+
+describe('a misspelt option is refused, with what was meant', () => {
+  test.each([
+    [{ outputschema: {} }, "Did you mean 'outputSchema'?"],
+    [{ input_schema: {} }, "Did you mean 'inputSchema'?"],
+    [{ parameters: {} }, "Did you mean 'inputSchema'?"],
+    [{ readOnlyHint: true }, "'readOnlyHint' goes under 'annotations'"],
+  ])('in a tool: %o', (config, message) => {
+    expect(() => defineModule('m').registerFunction('f', config, () => {})).toThrow(message);
+    expect(() => defineModule('m').registerTool('f', config, () => {})).toThrow(message);
+  });
+
+  test("but not the other fields of an MCP server's tool", async () => {
+    const listed = { name: 'f', icons: [], execution: {}, _meta: {}, inputSchema: { type: 'object' } };
+    const module = defineModule('m').registerFunction('f', listed, () => 7);
+    expect(await callTool(module, 'f')).toEqual({ success: true, result: 7 });
+  });
+
+  test('in a module, and in callTool', async () => {
+    expect(() => defineModule('m', 'Weather')).toThrow('must be an object');
+    expect(() => defineModule('m', { descripton: '' })).toThrow("Did you mean 'description'?");
+    await expect(callTool(defineModule('m'), 'f', {}, { secret: {} })).rejects.toThrow("Did you mean 'secrets'?");
+  });
+});
+
+test('a ModuleError is logged under its own name', () => {
+  expect(inspect(ModuleError.notFound('It'))).toMatch(/^ModuleError: /);
 });

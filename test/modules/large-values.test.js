@@ -43,6 +43,15 @@ test('the members after the first wrong one are not looked at, in an input or a 
   expect(looks).toBeLessThan(5);
 });
 
+test('a transform of the whole never runs after members were passed over', async () => {
+  const inputSchema = z.array(z.strictObject({ id: z.number() })).transform(() => expect.unreachable());
+  const rows = [{ id: 1, extra: 1 }, ...Array(2000).fill({ id: 'unchecked' })];
+  await expect(callTool(moduleWith({ inputSchema }), 'f', rows)).rejects.toMatchObject({
+    reason: 'invalid_input',
+    message: expect.stringMatching(/input\[0\]: .*"extra"/),
+  });
+});
+
 test('async refinements of a large input leave the event loop its turns, however they are nested', async () => {
   let [sinceTurn, most, all] = [0, 0, 0];
   const count = async () => {

@@ -26,6 +26,7 @@ function compile(sources) {
     skipLibCheck: true,
     noEmit: true,
     allowJs: true,
+    checkJs: true,
     moduleDetection: ts.ModuleDetectionKind.Force,
   };
   const files = new Map(Object.entries(sources).map(([name, text]) => [join(import.meta.dirname, name), text]));

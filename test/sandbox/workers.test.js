@@ -1,4 +1,5 @@
 // The life of worker processes, and what becomes of one that cannot be trusted.
+import { setMaxListeners } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +8,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { encodeFrame } from '../../sandbox/process/frames.js';
 import { partsOf } from '../../src/pool/pool.js';
 import { isRunning, isWorker, ownPool, ROOT, startHost } from '../support/processes.js';
-import { evaluate, gate, never, office, run, toolsOf, valueIn } from '../support/scripts.js';
+import { approveAll, evaluate, gate, never, office, run, toolsOf, valueIn } from '../support/scripts.js';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
 const pidsOf = (pool) => [...pool.stats().workers, ...pool.stats().compilers].map(({ pid }) => pid);
@@ -174,6 +175,26 @@ describe('a worker that sends', () => {
     expect(made).toEqual([['read', 7]]);
     await eventually(() => expect(isRunning(pid)).toBe(false));
   });
+});
+
+test('a burst of runs that are aborted before they have isolates leaves their worker as it was', async () => {
+  const pool = ownPool({ workers: 1 });
+  const executor = createExecutor({ modules: [toolsOf({ write: () => {} })], pool, policy: () => 'ask' });
+  const paused = await Promise.all(Array.from({ length: 300 }, () => executor.run('await modules.t.write()')));
+  await eventually(() => expect(pool.stats().workers).toMatchObject([{ runs: 0 }]));
+  const [{ pid }] = pool.stats().workers;
+
+  // Resumes need no compiler, so they reach the worker all at once.
+  const signals = new AbortController();
+  setMaxListeners(0, signals.signal);
+  const resumes = paused.map((each) => executor.resume(each.runId, { ...approveAll(each), signal: signals.signal }));
+  await vi.waitFor(() => expect(pool.stats().workers[0].runs).toBeGreaterThan(100), { interval: 1 });
+  signals.abort();
+  expect((await Promise.all(resumes)).filter(({ error }) => error?.kind === 'aborted').length).toBeGreaterThan(100);
+
+  // With hundreds of isolates still to make, it would be out of time.
+  expect(await evaluate('7', { pool, limits: { timeoutMs: 700 } })).toBe(7);
+  expect(pool.stats().workers).toMatchObject([{ pid }]);
 });
 
 describe('a broken installation throws the command that mends it', () => {

@@ -51,7 +51,7 @@ async function fromCode(file: string): Promise<Config> {
   try {
     createExecutor(options);
   } catch (error) {
-    throw new Failure(`${file}: ${messageOf(error).replace('The options of createExecutor', 'a config')}`);
+    throw new Failure(`${file}: ${messageOf(error).replace('The options argument of createExecutor', 'a config')}`);
   }
   return { servers: readServers(mcpServers ?? {}, { file, key: 'mcpServers' }), options };
 }

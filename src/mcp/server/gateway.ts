@@ -40,7 +40,7 @@ const NOBODY_TO_ASK = 'It needs approval, and this MCP client has no way to ask 
 
 /** Gives an SDK server for one conversation, to put on any transport. */
 export function createGateway(executor: Executor, options: GatewayOptions = {}): Server {
-  checkKeys('The options of createGateway', options, ['session', 'maxResultChars', 'onSession', 'onEvent']);
+  checkKeys('The options argument of createGateway', options, ['session', 'maxResultChars', 'onSession', 'onEvent']);
   checkType('onSession', options.onSession, 'function');
   checkType('onEvent', options.onEvent, 'function');
   const toolbox = new Toolbox(executor, options);

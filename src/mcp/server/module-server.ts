@@ -43,7 +43,13 @@ export function createModuleServer<Locals>(
   options: ModuleServerOptions<NoInfer<Locals>> = {},
 ): Server {
   if (typeof module?.[TOOLSET] !== 'function') throw new TypeError('createModuleServer takes a module.');
-  checkKeys('The options of createModuleServer', options, ['version', 'locals', 'context', 'secrets', 'onError']);
+  checkKeys('The options argument of createModuleServer', options, [
+    'version',
+    'locals',
+    'context',
+    'secrets',
+    'onError',
+  ]);
   checkType('version', options.version, 'string');
   checkType('onError', options.onError, 'function');
   const { version = '0.0.0', locals, context, onError = console.error } = options;
