@@ -6,7 +6,7 @@ import type { FromWorker, ToWorker } from '../protocol.js';
 import { Isolates } from './isolates.js';
 import { Runner } from './runner.js';
 
-const CPU_CHECK_MS = 20;
+const CHECK_MS = 20;
 
 // With the empty environment, this pins the zone and the locale that scripts see.
 process.env.TZ = 'UTC';
@@ -14,14 +14,14 @@ process.env.TZ = 'UTC';
 const runners = new Map<number, Runner>();
 const send = connectToHost<ToWorker, FromWorker>(receive);
 let isolates: Isolates;
-let cpuWatch: NodeJS.Timeout | undefined;
+let watch: NodeJS.Timeout | undefined;
 
 function receive(message: ToWorker): void {
   const { run } = message;
   if (message.type === 'launch') {
     const report = (report: object) => send({ ...report, run } as FromWorker);
     runners.set(run, new Runner(message, isolates, report, () => release(run)));
-    cpuWatch ??= setInterval(checkCpu, CPU_CHECK_MS);
+    watch ??= setInterval(checkLimits, CHECK_MS);
   } else if (message.type === 'stop') {
     runners.get(run)?.stop();
   } else {
@@ -35,11 +35,11 @@ function release(run: number): void {
   isolates.restock();
 }
 
-function checkCpu(): void {
-  for (const runner of runners.values()) runner.checkCpu();
+function checkLimits(): void {
+  for (const runner of runners.values()) runner.checkLimits();
   if (runners.size > 0) return;
-  clearInterval(cpuWatch);
-  cpuWatch = undefined;
+  clearInterval(watch);
+  watch = undefined;
 }
 
 function start([engineFolder = '', usualMemoryMb]: string[]): void {

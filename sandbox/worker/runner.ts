@@ -62,8 +62,10 @@ export class Runner implements Listener {
     else setImmediate(() => this.#dispose());
   }
 
-  checkCpu(): void {
+  checkLimits(): void {
     if (this.#stopped || !this.#stepping) return;
+    // The engine gives up an isolate that is out of memory, even if a built-in keeps its step from ending.
+    if (this.#guest?.isolate.isDisposed) this.#report({ type: 'exceeded', limit: 'memoryMb' });
     const budgetMs = this.#replaying ? this.#launch.replayCpuMs : this.#launch.cpuMs;
     if (this.#cpuMs() > budgetMs) this.#report({ type: 'exceeded', limit: 'cpuMs' });
   }
@@ -102,7 +104,7 @@ export class Runner implements Listener {
         this.#wantsFinish = false;
         await this.#drive(guest, ['finish']);
       }
-      this.checkCpu();
+      this.checkLimits();
       if (++this.#steps === this.#launch.replaySteps) this.#cpuBeforeMs += this.#cpuMs();
       this.#report({ type: 'idle', steps: this.#steps });
     }

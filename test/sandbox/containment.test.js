@@ -1,7 +1,7 @@
 // Whatever a script does, it ends with the right error, the host stays responsive, and the next run works.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
-import { createPool, defineModule } from 'glovebox';
+import { createExecutor, createPool, defineModule } from 'glovebox';
 import * as v from 'valibot';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
@@ -81,6 +81,15 @@ test.each([
 ])('%s runs out of memory', async (_, code) => {
   const { error } = await contain(code, { memoryMb: 32, cpuMs: 25_000 });
   expect(error).toMatchObject({ kind: 'memory', message: expect.stringContaining('memoryMb') });
+});
+
+test('a built-in that cannot be interrupted runs out of memory even where its worker has room to spare', async () => {
+  const leave = new AbortController();
+  const neighbour = createExecutor({ modules, pool, limits: { memoryMb: 1024 } });
+  const waiting = neighbour.run('await modules.t.hang()', { signal: leave.signal });
+  const { error } = await contain('new Array(2e8).fill(0)', { memoryMb: 16, timeoutMs: 10_000 });
+  leave.abort();
+  expect([error.kind, (await waiting).error.kind]).toEqual(['memory', 'aborted']);
 });
 
 const NESTED = 'let deep = []; for (let i = 0; i < 1e5; i++) deep = [deep];';
