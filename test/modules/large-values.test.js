@@ -5,6 +5,7 @@ import { callTool, defineModule } from 'glovebox/module';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import * as mini from 'zod/mini';
 
 const moduleWith = (config, handler = (input) => ({ input })) =>
   defineModule('m').registerFunction('f', config, handler);
@@ -71,6 +72,50 @@ test('a large input that fits a Standard Schema is still parsed by its library',
   const inputSchema = toStandardJsonSchema(v.array(v.object({ n: v.optional(v.number(), 7) })));
   const { input } = await callTool(moduleWith({ inputSchema }), 'f', Array(5000).fill({ stripped: true }));
   expect(input).toEqual(Array(5000).fill({ n: 7 }));
+});
+
+const Tree = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('leaf') }),
+  z.looseObject({
+    kind: z.literal('branch'),
+    get children() {
+      return z.array(Tree).max(2);
+    },
+  }),
+]);
+const Chain = z.object({
+  get next() {
+    return Chain.optional();
+  },
+});
+const leaf = { kind: 'leaf' };
+
+test.each([
+  [
+    'a recursive tagged union',
+    Tree,
+    { kind: 'branch', children: [leaf] },
+    { kind: 'branch', children: [leaf, leaf, leaf] },
+  ],
+  ['a recursive getter', Chain, { next: { next: {} } }, { next: { next: 1 } }],
+  [
+    'an intersection',
+    z.strictObject({ a: positive }).and(z.strictObject({ b: positive })),
+    { a: 1, b: 1 },
+    { a: 1, b: 1, c: 1 },
+  ],
+  ['a record of listed keys', z.record(z.enum(['a', 'b']), positive.default(7)), { a: 1 }, { a: 0 }],
+  ['a loose record', z.looseRecord(z.string().startsWith('n'), positive), { n: 1, other: 0 }, { n: 0 }],
+  ['a codec', z.array(z.stringbool()), ['yes', 'no'], ['yes', 'maybe']],
+  ['a preprocess', z.preprocess((text) => text.split(','), z.array(z.coerce.number())), '1,2', '1,x'],
+  ['wrappers', z.array(positive).readonly().prefault([1]).nullable().brand(), undefined, [0]],
+  ['any JSON', z.json().refine((json) => json.a), { a: [{ b: null }] }, { b: [] }],
+  ['zod mini', mini.array(mini._default(mini.string(), 'd')).check(mini.minLength(1)), ['a'], []],
+])('%s means the same in a large input', async (_, schema, good, bad) => {
+  const module = moduleWith({ inputSchema: { padding: z.string(), value: schema } }, ({ value }) => [value]);
+  const send = (value) => callTool(module, 'f', { padding: 'x'.repeat(20_000), value });
+  expect((await send(good)).result).toEqual([z.parse(schema, good)]);
+  await expect(send(bad)).rejects.toMatchObject({ reason: 'invalid_input' });
 });
 
 const { schema: anySchema } = fc.letrec((tie) => ({
