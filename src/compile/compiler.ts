@@ -4,6 +4,7 @@ import type { DeclaredModule } from '../../declarations/index.js';
 import { isRecord } from '../../sandbox/json.js';
 import { Child, type Exit, type WrapCommand } from '../../sandbox/process/child.js';
 import type { Unchecked } from '../../sandbox/process/frames.js';
+import { cached } from '../cached.js';
 import { sha256 } from '../crypto.js';
 import type { Installation } from './installation.js';
 import type { Compiled, Request } from './protocol.js';
@@ -23,13 +24,9 @@ const keys = new WeakMap<DeclaredModule, string>();
 
 /** By content, so that modules which are made afresh for each request are still parsed only once. */
 function keyOf(module: DeclaredModule): string {
-  let key = keys.get(module);
-  if (key === undefined) {
-    const content = JSON.stringify([module.name, module.types, module.tools]);
-    key = sha256(content, 'base64url').slice(0, 22);
-    keys.set(module, key);
-  }
-  return key;
+  return cached(keys, module, () =>
+    sha256(JSON.stringify([module.name, module.types, module.tools]), 'base64url').slice(0, 22),
+  );
 }
 
 function isCompiled(value: unknown): value is Compiled {

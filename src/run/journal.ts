@@ -1,5 +1,6 @@
 // A run is a function of what is recorded here. Giving the same to a fresh isolate brings it to the same point.
 import type { GuestEvent } from '../../sandbox/protocol.js';
+import { cached } from '../cached.js';
 import type { Script } from '../compile/script.js';
 import type { Toolset } from '../modules/toolset.js';
 
@@ -48,12 +49,9 @@ const namesByToolset = new WeakMap<Toolset, string>();
 
 /** Each module's tools are JSON within the JSON, so that the guest parses only those that it uses. */
 export function namesOf(toolsets: readonly Toolset[]): string {
-  const pairs = toolsets.map((toolset) => {
-    const pair =
-      namesByToolset.get(toolset) ?? JSON.stringify([toolset.name, JSON.stringify([...toolset.tools.keys()])]);
-    namesByToolset.set(toolset, pair);
-    return pair;
-  });
+  const pairs = toolsets.map((toolset) =>
+    cached(namesByToolset, toolset, () => JSON.stringify([toolset.name, JSON.stringify([...toolset.tools.keys()])])),
+  );
   return `[${pairs.join()}]`;
 }
 

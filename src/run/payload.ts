@@ -1,9 +1,10 @@
 // JSON text from a worker is sized up before it is parsed, because parsing is what would hurt the host.
 import { type Json, MAX_DEPTH } from '../../sandbox/json.js';
+import { type Limits, limitError } from '../limits.js';
 import type { RunError } from '../result.js';
 
 /** `[[],[],…]` is small as text, but each value takes room once parsed. An input is also validated and recorded. */
-export const BYTES_PER_VALUE = { maxToolInputBytes: 64, maxReturnBytes: 32, maxStateBytes: 32 };
+const BYTES_PER_VALUE = { maxToolInputBytes: 64, maxReturnBytes: 32, maxStateBytes: 32 };
 
 export type PayloadLimit = keyof typeof BYTES_PER_VALUE;
 
@@ -24,11 +25,22 @@ export function tooDeep(problem = `A value is nested more than ${MAX_DEPTH} deep
   return { kind: 'limit', code: 'too_deep', message: `${problem}. Flatten it.` };
 }
 
+/** The host memory that the text will take once parsed, or the reason why it must not be parsed. */
+export function footprint(text: string, limit: PayloadLimit, limits: Readonly<Limits>): number | RunError {
+  if (Buffer.byteLength(text) > limits[limit]) return limitError(limit, limits);
+  const isInput = limit === 'maxToolInputBytes';
+  const most = isInput ? limits.maxToolInputValues : limits.maxJournalBytes / BYTES_PER_VALUE[limit];
+  const values = countValues(text, most);
+  if (values === undefined) return tooDeep();
+  if (values > most) return limitError(isInput ? 'maxToolInputValues' : 'maxJournalBytes', limits);
+  return text.length + values * BYTES_PER_VALUE[limit];
+}
+
 /**
  * About how many values the text holds, weighted by what they cost. Counting stops once it is over `enough`.
  * Gives `undefined` if the text is nested too deep.
  */
-export function countValues(text: string, enough: number): number | undefined {
+function countValues(text: string, enough: number): number | undefined {
   const layouts = new Set<number>();
   const outerLayouts: number[] = [];
   // Hashes of the field names so far in this object, and of those with the latest string after them.

@@ -11,7 +11,7 @@ import { type RunData, warn } from './data.js';
 import { diagnose, NEVER_SETTLES, positionIn, timeoutError } from './diagnosis.js';
 import { ABORTED, RunFailure } from './errors.js';
 import type { Host } from './host.js';
-import { BYTES_PER_VALUE, countValues, type PayloadLimit, parsePayload, tooDeep } from './payload.js';
+import { footprint, type PayloadLimit, parsePayload } from './payload.js';
 import { Playback } from './playback.js';
 import { Stopwatch } from './stopwatch.js';
 import { Timers } from './timers.js';
@@ -184,14 +184,8 @@ export class Stretch {
 
   /** Tells whether JSON from the script may be parsed. If not, the run has ended. */
   #admit(text: string, limit: PayloadLimit): boolean {
-    const { limits } = this.data;
-    if (Buffer.byteLength(text) > limits[limit]) return this.#exceed(limit);
-    const isInput = limit === 'maxToolInputBytes';
-    const most = isInput ? limits.maxToolInputValues : limits.maxJournalBytes / BYTES_PER_VALUE[limit];
-    const values = countValues(text, most);
-    if (values === undefined) return this.#fail(tooDeep());
-    if (values > most) return this.#exceed(isInput ? 'maxToolInputValues' : 'maxJournalBytes');
-    return this.#charge(text.length + values * BYTES_PER_VALUE[limit]);
+    const bytes = footprint(text, limit, this.data.limits);
+    return typeof bytes === 'number' ? this.#charge(bytes) : this.#fail(bytes);
   }
 
   #charge(bytes: number): boolean {

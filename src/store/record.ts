@@ -1,7 +1,6 @@
 // The form in which a run is stored. Whatever a release has stored, every later one must open:
 // change the form only with a new FORMAT, and a migration from the old one in `decodeRecord`.
 import { sha256 } from '../crypto.js';
-import { DEFAULT_LIMITS } from '../limits.js';
 import type { RunOutcome } from '../result.js';
 import { callNumber } from '../run/calls.js';
 import type { Account, RunData } from '../run/data.js';
@@ -37,11 +36,7 @@ export function decodeRecord(text: string): RunRecord {
   const body = text.slice(head.length);
   if (checksum(body) !== expected) throw corruptRecord('Its checksum does not match.');
   const record = JSON.parse(body) as RunRecord;
-  if (record.status === 'paused') {
-    restoreOutputs(record.data);
-    // A limit that is newer than the record takes its default.
-    record.data.limits = { ...DEFAULT_LIMITS, ...record.data.limits };
-  }
+  if (record.status === 'paused') restoreOutputs(record.data);
   return record;
 }
 

@@ -2,7 +2,7 @@
 // No script is ever part of one, so a script can neither change them nor make TypeScript read a file.
 import { readFileSync } from 'node:fs';
 import type * as TS from 'typescript';
-import { once } from '../../cached.js';
+import { cached, once } from '../../cached.js';
 import type { ModuleText } from '../protocol.js';
 import { bind } from './internals.js';
 import { type ObjectShape, ShapeReader, type Slot } from './shapes.js';
@@ -82,8 +82,6 @@ export class Library {
       const tools = checker.resolveName('tools', file, ts.SymbolFlags.Value, true);
       return tools ? new ShapeReader(checker).slotOf(tools).shapes() : [];
     };
-    const slot = this.#modules.get(module) ?? { shapes: once(shapes) };
-    this.#modules.set(module, slot);
-    return slot;
+    return cached(this.#modules, module, () => ({ shapes: once(shapes) }));
   }
 }
