@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { build } from 'esbuild';
 import { createExecutor, createPool } from 'glovebox';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { encodeFrame } from '../../sandbox/process/frames.js';
@@ -227,6 +228,26 @@ describe('a broken installation throws the command that mends it', () => {
     const message = await host.line();
     expect(message).toContain(problem);
     expect(message).toContain(`npm install "isolated-vm@^${major}.`);
+  });
+});
+
+test.each(['cjs', 'esm'])('bundled into an app as %s, it names the fix', async (format) => {
+  const project = mkdtempSync(join(tmpdir(), 'glovebox-'));
+  onTestFinished(() => rmSync(project, { recursive: true }));
+  const outfile = join(project, format === 'cjs' ? 'app.cjs' : 'app.mjs');
+  const contents = `import { createExecutor } from 'glovebox';
+    createExecutor({ modules: [] }).run('7').catch(({ name, message }) => console.log(JSON.stringify({ name, message })));`;
+  await build({
+    stdin: { contents, resolveDir: ROOT },
+    bundle: true,
+    platform: 'node',
+    format,
+    outfile,
+    logLevel: 'error',
+  });
+  expect(await startHost(`await import(${JSON.stringify(outfile)})`).line()).toEqual({
+    name: 'InstallationError',
+    message: expect.stringContaining('serverExternalPackages'),
   });
 });
 
