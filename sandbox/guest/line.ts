@@ -4,6 +4,8 @@ import type { GuestLimits, GuestReport, Report } from '../protocol.js';
 
 export interface Callbacks {
   report(fields: string, text: string): void;
+  /** Returns once the worker has passed on every earlier report. */
+  drain(): void;
   /** Asks the worker to call `finish` once the current step is over. */
   settled(): void;
   /** Gives the source of a pack of globals. */
@@ -12,8 +14,12 @@ export interface Callbacks {
 
 export const { parse, stringify } = JSON;
 
+/** Reports wait in the worker until the host reads them, so a script may be only this far ahead. */
+const MAX_UNDRAINED_CHARS = 1e6;
+
 let callbacks: Callbacks;
 let open = true;
+let undrainedChars = 0;
 
 export let limits: GuestLimits;
 
@@ -26,8 +32,15 @@ export function setLimits(given: GuestLimits): void {
 }
 
 export function report(fields: GuestReport, text = ''): void {
+  if (!open || typeof text !== 'string') return;
+  if (undrainedChars > MAX_UNDRAINED_CHARS) {
+    callbacks.drain();
+    undrainedChars = 0;
+  }
   // With no prototype, it cannot inherit a toJSON.
-  if (open && typeof text === 'string') callbacks.report(stringify({ __proto__: null, ...fields }), text);
+  const head = stringify({ __proto__: null, ...fields });
+  undrainedChars += head.length + text.length;
+  callbacks.report(head, text);
 }
 
 /** Nothing that the script does afterwards is heard. */

@@ -45,8 +45,13 @@ function drive(...command: Command): void {
   }
 }
 
-export function install(report: Callbacks['report'], settled: Callbacks['settled'], load: Callbacks['load']) {
-  connect({ report, settled, load });
+export function install(
+  report: Callbacks['report'],
+  drain: Callbacks['drain'],
+  settled: Callbacks['settled'],
+  load: Callbacks['load'],
+) {
+  connect({ report, drain, settled, load });
   installBuiltins();
   installClock();
   installRandom();

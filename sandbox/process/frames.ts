@@ -1,7 +1,6 @@
 // How messages travel between the host and a child process:
 // two 32-bit lengths, the message as JSON without its `text`, then that text as it is.
 // Payloads are JSON already, so carrying them apart spares escaping and parsing them twice.
-import type { Writable } from 'node:stream';
 
 export interface Message {
   type: string;
@@ -12,6 +11,7 @@ export interface Message {
 export type Unchecked = Record<string, unknown> & { text: string };
 
 const PREFIX_BYTES = 8;
+const BATCH_BYTES = 64 * 1024;
 
 export function encodeFrame(message: Message): Buffer {
   const text = message.text ?? '';
@@ -26,15 +26,20 @@ export function encodeFrame(message: Message): Buffer {
   return frame;
 }
 
-/** Messages sent in one tick leave in one write. */
-export function frameWriter(stream: Writable): (message: Message) => void {
+/** Messages sent in one tick leave in one write, or as soon as they fill a batch. */
+export function frameWriter(write: (bytes: Buffer) => void): (message: Message) => void {
   const frames: Buffer[] = [];
+  let bytes = 0;
   const flush = () => {
     const all = frames.splice(0);
-    stream.write(all.length === 1 ? all[0] : Buffer.concat(all));
+    bytes = 0;
+    if (all[0]) write(all.length === 1 ? all[0] : Buffer.concat(all));
   };
   return (message) => {
-    if (frames.push(encodeFrame(message)) === 1) process.nextTick(flush);
+    const frame = encodeFrame(message);
+    if (frames.push(frame) === 1) process.nextTick(flush);
+    bytes += frame.length;
+    if (bytes >= BATCH_BYTES) flush();
   };
 }
 

@@ -79,6 +79,8 @@ export class Isolates {
     // A Callback arrives as a plain function. Those that are `ignored` do not make the guest wait.
     const callbacks = [
       new Callback((fields: string, text: string) => guest.listener?.report(fields, text), { ignored: true }),
+      // It has nothing to do: its turn comes after the earlier reports, and sending those blocks.
+      new Callback(() => {}),
       new Callback(() => guest.listener?.settled(), { ignored: true }),
       new Callback((pack: string) => (Object.hasOwn(GUEST_PACKS, pack) ? GUEST_PACKS[pack] : '')),
     ];
