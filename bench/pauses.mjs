@@ -1,10 +1,10 @@
-// How long the largest inputs that the default limits allow hold the host's event loop.
+// How long the largest inputs and stored runs that the default limits allow hold the host's event loop.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import { z } from 'zod';
-import { createExecutor, defineModule } from './glovebox.mjs';
+import { createExecutor, createMemoryStore, defineModule } from './glovebox.mjs';
 
 const NUMBERS = 'new Array(499_000).fill(0)';
 const EMPTY_ROWS = 'new Array(249_000).fill({})';
@@ -31,16 +31,41 @@ const CASES = {
   'async refinements, broken': [z.array(z.number().refine(async (n) => n > 0)), NUMBERS],
 };
 
+/** Each is sent so many times that the paused run is about as large as may be stored. */
+const STORED = {
+  text: ["'x'.repeat(4e6) + '€'", 8],
+  tables: [ROWS, 2],
+  'empty rows': [EMPTY_ROWS, 3],
+};
+
 const figures = {};
-for (const [name, [inputSchema, input]] of Object.entries(CASES)) {
-  const module = defineModule('m').registerFunction('f', { inputSchema }, () => {});
-  const executor = createExecutor({ modules: [module], typeCheck: false });
-  await executor.run('');
+
+async function measure(name, work) {
   const delay = monitorEventLoopDelay();
   delay.enable();
-  const { status, error } = await executor.run(`await modules.m.f(${input})`);
+  const result = await work();
   await sleep(30);
-  figures[name] = { outcome: error?.code ?? status, 'longest pause (ms)': Math.round(delay.max / 1e6) };
+  figures[name] = { outcome: result.error?.code ?? result.status, 'longest pause (ms)': Math.round(delay.max / 1e6) };
   delay.disable();
+  return result;
+}
+
+async function executorFor(inputSchema, options) {
+  const module = defineModule('m').registerFunction('f', { inputSchema }, () => {});
+  const executor = createExecutor({ modules: [module], typeCheck: false, store: createMemoryStore(), ...options });
+  await executor.run('');
+  return executor;
+}
+
+for (const [name, [inputSchema, input]] of Object.entries(CASES)) {
+  const executor = await executorFor(inputSchema);
+  await measure(name, () => executor.run(`await modules.m.f(${input})`));
+}
+for (const [name, [input, times]] of Object.entries(STORED)) {
+  const executor = await executorFor(z.any(), { policy: () => 'ask' });
+  const code = `const input = ${input}; await Promise.all(Array.from({ length: ${times} }, () => modules.m.f(input)))`;
+  const { runId, approvals } = await measure(`pausing with ${name}`, () => executor.run(code));
+  const decisions = Object.fromEntries(approvals.map(({ id }) => [id, { approved: true }]));
+  await measure(`resuming with ${name}`, () => executor.resume(runId, { decisions }));
 }
 console.table(figures);

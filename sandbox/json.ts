@@ -147,8 +147,13 @@ function base64(bytes: Uint8Array): string {
   return btoa(binary);
 }
 
-export function copyJson<T extends Json | undefined>(value: T): T {
-  return typeof value === 'object' && value !== null ? JSON.parse(JSON.stringify(value)) : value;
+/** Of what is JSON already. Strings are shared, so only its structure takes time. */
+export function copyJson<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyJson) as T;
+  if (!isRecord(value)) return value;
+  const copy: Record<string, unknown> = { ...value };
+  for (const key of Object.keys(copy)) copy[key] = copyJson(copy[key]);
+  return copy as T;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

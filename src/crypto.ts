@@ -7,6 +7,11 @@ export function sha256(text: string, encoding: 'hex' | 'base64url' = 'hex'): str
   return crypto().hash('sha256', text, encoding);
 }
 
+/** For a text that comes in pieces. */
+export function createSha256() {
+  return crypto().createHash('sha256');
+}
+
 export function randomId(): string {
   return crypto().randomUUID();
 }

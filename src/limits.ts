@@ -31,6 +31,8 @@ export interface Limits {
   maxStateBytes: number;
   /** The host memory that a run's script, state, inputs and results may take together. */
   maxJournalBytes: number;
+  /** The record of a run that pauses or fails. The host and the store each take time over all of it. */
+  maxStoredBytes: number;
 }
 
 export const MB = 2 ** 20;
@@ -55,6 +57,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   maxReturnBytes: 16 * MB,
   maxStateBytes: 16 * MB,
   maxJournalBytes: 128 * MB,
+  maxStoredBytes: 64 * MB,
 };
 
 const NAMES = Object.keys(DEFAULT_LIMITS) as (keyof Limits)[];
@@ -101,6 +104,7 @@ const BREACHES = {
   maxReturnBytes: ['limit', 'return_too_large', 'The returned value is too large', 'Return a summary.'],
   maxStateBytes: ['limit', 'state_too_large', 'The state is too large', 'Keep less in it.'],
   maxJournalBytes: ['limit', 'journal_too_large', 'The script moved too much data', 'Fetch, send and return less.'],
+  maxStoredBytes: ['limit', 'record_too_large', 'The run holds too much data to be stored', 'Fetch and send less.'],
 } satisfies Partial<Record<keyof Limits, [ErrorKind, string, string, string]>>;
 
 export type HardLimit = keyof typeof BREACHES;

@@ -35,6 +35,7 @@ const LIMITS: Record<keyof Limits, string> = {
   maxReturnBytes: 'size of the returned value',
   maxStateBytes: 'size of the state',
   maxJournalBytes: 'all the data that a run moves',
+  maxStoredBytes: 'size of a paused or failed run',
 };
 
 const EPILOGUE = `

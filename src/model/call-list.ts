@@ -2,7 +2,7 @@
 import { isRecord } from '../../sandbox/json.js';
 import { toolLabel } from '../modules/assemble.js';
 import type { CallRecord } from '../result.js';
-import { oneLine } from './text.js';
+import { jsonLine, oneLine } from './text.js';
 
 export interface CallNote {
   tool: string;
@@ -32,9 +32,9 @@ export function noteOf(call: CallRecord): CallNote {
   return {
     tool: toolLabel(oneLine(call.module, 100), oneLine(call.tool, 100)),
     fate: fateOf(call),
-    input: oneLine(JSON.stringify(call.input), MAX_DETAIL_CHARS),
+    input: jsonLine(call.input, MAX_DETAIL_CHARS),
     ...(reason !== undefined && {
-      reason: oneLine(typeof reason === 'string' ? reason : JSON.stringify(reason), MAX_DETAIL_CHARS),
+      reason: typeof reason === 'string' ? oneLine(reason, MAX_DETAIL_CHARS) : jsonLine(reason, MAX_DETAIL_CHARS),
     }),
   };
 }

@@ -1,3 +1,5 @@
+import { isRecord, type Json } from '../../sandbox/json.js';
+
 /** Takes out the middle, as both ends tend to matter, and says so. */
 export function cut(text: string, maxChars: number, advice = ''): string {
   if (text.length <= maxChars) return text;
@@ -11,6 +13,20 @@ export function cut(text: string, maxChars: number, advice = ''): string {
 export function oneLine(text: string, maxChars: number): string {
   const line = text.slice(0, maxChars).replace(/\s+/g, ' ');
   return text.length > maxChars ? `${line}…` : line;
+}
+
+/** `oneLine` of a value's JSON. Only its start is serialised, as a run's inputs may come to a hundred megabytes. */
+export function jsonLine(value: Json, maxChars: number): string {
+  const start = <Part extends string | unknown[]>(part: Part) => part.slice(0, maxChars) as Part;
+  let room = maxChars;
+  const text = JSON.stringify(value, (_, part: Json) => {
+    if (room < 0) return undefined;
+    room -= typeof part === 'string' ? part.length + 1 : 1;
+    if (isRecord(part))
+      return Object.fromEntries(start(Object.entries(part)).map(([key, field]) => [start(key), field]));
+    return typeof part === 'string' || Array.isArray(part) ? start(part) : part;
+  });
+  return oneLine(text, maxChars);
 }
 
 /** Divides `room` evenly, passing on what the short ones do not need. */

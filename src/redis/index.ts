@@ -40,11 +40,11 @@ export function createRedisStore(client: RedisClient, options: RedisStoreOptions
   return {
     async get(key) {
       const [value, version] = (await client.eval(GET, { keys: [prefix + key], arguments: [] })) as unknown[];
-      return version ? { value: seal.open(key, String(value ?? '')), version: Number(version) } : undefined;
+      return version ? { value: await seal.open(key, String(value ?? '')), version: Number(version) } : undefined;
     },
 
     async compareAndSet(key, value, { version, ttlMs }) {
-      const args = [String(version), seal.close(key, value), String(ttlMs)];
+      const args = [String(version), await seal.close(key, value), String(ttlMs)];
       return Number(await client.eval(COMPARE_AND_SET, { keys: [prefix + key], arguments: args })) === 1;
     },
   };

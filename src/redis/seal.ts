@@ -1,5 +1,6 @@
 // AES-256-GCM, with the store's key as associated data, so that a record cannot be moved to another run or scope.
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { Pacer } from '../pacer.js';
 import { CorruptRecordError } from '../store/store.js';
 
 const MARK = 'aes-256-gcm:';
@@ -7,46 +8,51 @@ const IV_BYTES = 12;
 const TAG_BYTES = 16;
 
 export interface Seal {
-  close(key: string, value: string): string;
-  open(key: string, stored: string): string;
+  close(key: string, value: string): Promise<string>;
+  open(key: string, stored: string): Promise<string>;
 }
 
-/** With no secrets, values pass as they are. */
+/** With no secrets, values pass as they are. Each pass over a large value has its own turn of the event loop. */
 export function createSeal(secrets: readonly (string | Uint8Array)[]): Seal {
   const all = secrets.map(toBytes);
   const [current] = all;
   return {
-    close(key, value) {
+    async close(key, value) {
       if (!current) return value;
       const iv = randomBytes(IV_BYTES);
       const cipher = createCipheriv('aes-256-gcm', current, iv).setAAD(Buffer.from(key));
-      const sealed = [iv, cipher.update(value, 'utf8'), cipher.final(), cipher.getAuthTag()];
-      return MARK + Buffer.concat(sealed).toString('base64');
+      const pacer = new Pacer();
+      const plain = await pacer.run(() => Buffer.from(value));
+      const sealed = await pacer.run(() =>
+        Buffer.concat([iv, cipher.update(plain), cipher.final(), cipher.getAuthTag()]),
+      );
+      return pacer.finish(() => MARK + sealed.toString('base64'));
     },
 
-    open(key, stored) {
+    async open(key, stored) {
       if (!stored.startsWith(MARK)) {
         // Otherwise whoever can write to Redis could plant a run.
         if (current) throw new CorruptRecordError('It is not encrypted, and this store has an encryptionKey.');
         return stored;
       }
-      const sealed = Buffer.from(stored.slice(MARK.length), 'base64');
+      const pacer = new Pacer();
+      const sealed = await pacer.run(() => Buffer.from(stored.slice(MARK.length), 'base64'));
       for (const secret of all) {
-        const value = decrypt(secret, key, sealed);
-        if (value !== undefined) return value;
+        const plain = await pacer.run(() => decrypt(secret, key, sealed));
+        if (plain) return pacer.finish(() => plain.toString());
       }
       throw new CorruptRecordError('It is encrypted with a key that this store lacks, or it was altered.');
     },
   };
 }
 
-function decrypt(secret: Uint8Array, key: string, sealed: Buffer): string | undefined {
+function decrypt(secret: Uint8Array, key: string, sealed: Buffer): Buffer | undefined {
   try {
     const decipher = createDecipheriv('aes-256-gcm', secret, sealed.subarray(0, IV_BYTES), {
       authTagLength: TAG_BYTES,
     });
     decipher.setAAD(Buffer.from(key)).setAuthTag(sealed.subarray(-TAG_BYTES));
-    return Buffer.concat([decipher.update(sealed.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+    return Buffer.concat([decipher.update(sealed.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]);
   } catch {
     return undefined;
   }

@@ -4,6 +4,7 @@ import { once } from '../cached.js';
 import { toolLabel } from '../modules/assemble.js';
 import { type Completion, Invocation, type ValidInput } from '../modules/invocation.js';
 import { ToolError } from '../modules/tool-error.js';
+import type { Pacer } from '../pacer.js';
 import type { ToolCall } from '../policy.js';
 import type { CallRecord } from '../result.js';
 import { Semaphore } from '../semaphore.js';
@@ -11,7 +12,6 @@ import type { RunData } from './data.js';
 import { consult, denial, wrap } from './guards.js';
 import { type Host, noSuchModule } from './host.js';
 import { type Call, goesOnce, type Ledger } from './ledger.js';
-import type { Pacer } from './pacer.js';
 import { parseAsShown } from './shown-input.js';
 
 /** What a call needs of the run that it is part of. */

@@ -1,17 +1,17 @@
 // A run's calls: their records, from the script's request to the reply that goes back, and their end with the run.
 import { setMaxListeners } from 'node:events';
-import type { Json } from '../../sandbox/json.js';
+import { copyJson, type Json } from '../../sandbox/json.js';
 import { toolLabel } from '../modules/assemble.js';
 import type { Completion } from '../modules/invocation.js';
 import { ToolError } from '../modules/tool-error.js';
+import { Pacer } from '../pacer.js';
 import type { CallRecord } from '../result.js';
 import { awaitsDecision } from './approvals.js';
 import { CallPath } from './call-path.js';
 import { type RunData, roundMs, warn } from './data.js';
 import type { Host } from './host.js';
 import type { Request } from './journal.js';
-import { type Call, fingerprintOf, goesOnce, Ledger } from './ledger.js';
-import { Pacer } from './pacer.js';
+import { type Call, fingerprintOf, goesOnce, type Ledger } from './ledger.js';
 import { traceCall } from './telemetry.js';
 
 export interface CallsListener {
@@ -28,7 +28,6 @@ const RUN_ENDED = new DOMException('The run has ended.', 'AbortError');
 export const callNumber = ({ id }: CallRecord) => Number(id.slice(1));
 
 export class Calls {
-  readonly #ledger: Ledger;
   readonly #path: CallPath;
   readonly #pacer = new Pacer();
   readonly #controller = new AbortController();
@@ -40,14 +39,14 @@ export class Calls {
   constructor(
     private readonly data: RunData,
     private readonly host: Host,
+    private readonly ledger: Ledger,
     private readonly listener: CallsListener,
   ) {
     const { signal } = this.#controller;
     // Every call in flight may listen to it.
     setMaxListeners(0, signal);
     this.#announced = new Set(data.calls);
-    this.#ledger = new Ledger(data.lineage, data.calls);
-    this.#path = new CallPath(data, host, this.#ledger, {
+    this.#path = new CallPath(data, host, ledger, {
       signal,
       pacer: this.#pacer,
       checkOpen: () => {
@@ -81,7 +80,7 @@ export class Calls {
       effect: 'none',
       write: annotations?.readOnlyHint !== true,
       reused: false,
-      idempotencyKey: this.#ledger.nextKey(fingerprint),
+      idempotencyKey: this.ledger.nextKey(fingerprint),
       startMs: roundMs(this.listener.nowMs()),
     };
     const call = { record, fingerprint, asks: 0, claims: false };
@@ -205,7 +204,7 @@ export class Calls {
 
   /** A listener that redacts its copy must not change what is approved, sent or reused. */
   #emit(type: 'call_start' | 'call_end', record: CallRecord): void {
-    this.host.emit?.({ type, runId: this.data.runId, call: structuredClone(record) });
+    this.host.emit?.({ type, runId: this.data.runId, call: copyJson(record) });
   }
 }
 

@@ -2,6 +2,7 @@
 
 import { canonical } from '../canonical.js';
 import { sha256 } from '../crypto.js';
+import { Pacer } from '../pacer.js';
 import type { CallRecord } from '../result.js';
 
 export interface Call {
@@ -37,33 +38,38 @@ export function goesOnce({ write, decision }: CallRecord): boolean {
 }
 
 export class Ledger {
-  readonly #salt: string;
   /** By idempotency key: the earlier writes that happened, or may have. */
   readonly #writes = new Map<string, { record: CallRecord; fingerprints: string[]; claimant?: Call | undefined }>();
   readonly #occurrences = new Map<string, number>();
 
+  private constructor(private readonly salt: string) {}
+
   /** `calls` are those that this run made before it was resumed. */
-  constructor({ salt, earlier }: Lineage, calls: readonly Call[]) {
-    this.#salt = salt;
+  static async open({ salt, earlier }: Lineage, calls: readonly Call[]): Promise<Ledger> {
+    const ledger = new Ledger(salt);
+    const writes = ledger.#writes;
+    const pacer = new Pacer();
     // Those that are done come first, as they are the better match and settle an earlier 'unknown'.
     for (const effect of ['done', 'unknown']) {
       for (const { record, fingerprint } of earlier) {
-        if (!record.write || record.effect !== effect || this.#writes.has(record.idempotencyKey)) continue;
-        this.#writes.set(record.idempotencyKey, { record, fingerprints: [fingerprint, fingerprintOf(record)] });
+        if (!record.write || record.effect !== effect || writes.has(record.idempotencyKey)) continue;
+        const asValidated = await pacer.run(() => fingerprintOf(record));
+        writes.set(record.idempotencyKey, { record, fingerprints: [fingerprint, asValidated] });
       }
     }
     for (const call of calls) {
-      this.nextKey(call.fingerprint);
-      const write = this.#writes.get(call.record.idempotencyKey);
+      ledger.nextKey(call.fingerprint);
+      const write = writes.get(call.record.idempotencyKey);
       if (write && call.claims) write.claimant = call;
     }
+    return ledger;
   }
 
   /** The key of the next occurrence of this call. */
   nextKey(fingerprint: string): string {
     const occurrence = (this.#occurrences.get(fingerprint) ?? 0) + 1;
     this.#occurrences.set(fingerprint, occurrence);
-    return digest(this.#salt, fingerprint, occurrence);
+    return digest(this.salt, fingerprint, occurrence);
   }
 
   /**
@@ -85,7 +91,7 @@ export class Ledger {
       return write.record;
     }
     // It is a further write, so it must not pass for an earlier one.
-    while (this.#writes.has(record.idempotencyKey)) record.idempotencyKey = digest(this.#salt, record.idempotencyKey);
+    while (this.#writes.has(record.idempotencyKey)) record.idempotencyKey = digest(this.salt, record.idempotencyKey);
     return undefined;
   }
 }

@@ -27,13 +27,14 @@ export function tooDeep(problem = `A value is nested more than ${MAX_DEPTH} deep
 
 /** The host memory that the text will take once parsed, or the reason why it must not be parsed. */
 export function footprint(text: string, limit: PayloadLimit, limits: Readonly<Limits>): number | RunError {
-  if (Buffer.byteLength(text) > limits[limit]) return limitError(limit, limits);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > limits[limit]) return limitError(limit, limits);
   const isInput = limit === 'maxToolInputBytes';
   const most = isInput ? limits.maxToolInputValues : limits.maxJournalBytes / BYTES_PER_VALUE[limit];
   const values = countValues(text, most);
   if (values === undefined) return tooDeep();
   if (values > most) return limitError(isInput ? 'maxToolInputValues' : 'maxJournalBytes', limits);
-  return text.length + values * BYTES_PER_VALUE[limit];
+  return bytes + values * BYTES_PER_VALUE[limit];
 }
 
 /**

@@ -3,14 +3,16 @@ import { DEFAULT_LIMITS } from '../limits.js';
 import { toolLabel } from '../modules/assemble.js';
 import type { Toolset } from '../modules/toolset.js';
 import type { PoolParts } from '../pool/pool.js';
-import type { RunError, RunOutcome, RunResult } from '../result.js';
+import type { RunError, RunResult } from '../result.js';
 import type { RunRecord } from '../store/record.js';
 import type { Slot } from '../store/slot.js';
 import { approvalsOf, type Decisions, decide, unknownApproval } from './approvals.js';
-import { type Account, newAccount, type RunData, resultOf, warn } from './data.js';
+import { type Account, newAccount, type RunData, resultOf } from './data.js';
 import { RunFailure, refused, UNKNOWN_RUN } from './errors.js';
 import type { Host } from './host.js';
 import { toolsNamedIn } from './journal.js';
+import { Keeper } from './keeper.js';
+import { Ledger } from './ledger.js';
 import { Stretch } from './stretch.js';
 
 export interface Resume {
@@ -87,37 +89,17 @@ function checkTools({ calls, journal }: RunData, toolsets: readonly Toolset[]): 
 }
 
 async function goOn(data: RunData, { host, pool, slot }: Resume): Promise<RunResult> {
-  const { timeoutMs, pauseMs, retryMs } = data.limits;
-  const seat = await pool.admission.admit(timeoutMs, host.signal);
+  const ledger = await Ledger.open(data.lineage, data.calls);
+  const seat = await pool.admission.admit(data.limits.timeoutMs, host.signal);
   if ('kind' in seat) throw new RunFailure(seat);
 
-  let over = false;
-  const saveMidway = () => {
-    if (over) throw new RunFailure(UNKNOWN_RUN);
-    const expiresAt = new Date(Date.now() + pauseMs).toISOString();
-    return { status: 'paused', expiresAt, midway: true, data } as const;
-  };
-  const stretch = new Stretch(data, { host, workers: pool.workers, seat, save: () => slot.save(saveMidway, pauseMs) });
+  const keeper = new Keeper(slot, data.limits);
+  const stretch = new Stretch(data, { host, workers: pool.workers, seat, keeper, ledger, resumed: true });
   const outcome = await stretch.run().finally(() => seat.leave());
-  over = true;
-  await slot.settled();
-
   if (outcome.status === 'error') {
     if (!stretch.wentLive) throw new RunFailure(outcome.error);
     if (outcome.error.kind === 'unavailable') return leftResumable(data, outcome.error);
   }
-  try {
-    await slot.save(() => recordOf(data, outcome), outcome.status === 'paused' ? pauseMs : retryMs);
-  } catch (error) {
-    if (!(error instanceof RunFailure)) throw error;
-    if (outcome.status === 'paused') return leftResumable(data, error.error);
-    warn(data, { code: 'not_stored', message: `The run has ended, but the store was not told. ${error.message}` });
-  }
+  if (outcome.status !== 'paused') await keeper.saveResult(data, outcome);
   return resultOf(data, outcome);
-}
-
-function recordOf(data: RunData, outcome: RunOutcome): RunRecord {
-  if (outcome.status === 'paused') return { status: 'paused', expiresAt: outcome.expiresAt, midway: false, data };
-  const { journal: _journal, limits: _limits, timers: _timers, used: _used, lineage, ...account } = data;
-  return { status: 'ended', outcome, account, lineage };
 }

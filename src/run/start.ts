@@ -7,11 +7,12 @@ import { type Limits, limitError } from '../limits.js';
 import type { PoolParts } from '../pool/pool.js';
 import type { RunError, RunOutcome, RunResult } from '../result.js';
 import type { Slot } from '../store/slot.js';
-import { type Account, newAccount, type RunData, resultOf, warn } from './data.js';
+import { type Account, newAccount, type RunData, resultOf } from './data.js';
 import { RunFailure, refused, UNKNOWN_RUN } from './errors.js';
 import type { Host } from './host.js';
 import { namesOf, newJournal } from './journal.js';
-import type { Call, Lineage } from './ledger.js';
+import { Keeper, withoutReadOutput } from './keeper.js';
+import { Ledger, type Lineage } from './ledger.js';
 import { Stretch } from './stretch.js';
 
 export interface Start {
@@ -29,34 +30,25 @@ export interface Start {
 const randomHex = () => randomId().replaceAll('-', '');
 
 export async function startRun(start: Start): Promise<RunResult> {
-  const { limits, slot } = start;
   const state = JSON.stringify(toJson(start.state, 'state')) ?? '{}';
   const account = newAccount(start.runId);
   const lineage = start.retried
     ? await inherit(start.retried)
     : { salt: randomHex(), seed: randomHex(), at: Date.now(), earlier: [] };
 
-  const { outcome, data } = await attempt(start, state, account, lineage);
+  const keeper = new Keeper(start.slot, start.limits);
+  const { outcome, data } = await attempt(start, keeper, state, account, lineage);
   const ended = data ?? account;
-  try {
-    if (outcome.status === 'paused' && data) {
-      await slot.save(() => ({ status: 'paused', expiresAt: outcome.expiresAt, midway: false, data }), limits.pauseMs);
-    } else if (outcome.status === 'error') {
-      await slot.save(() => ({ status: 'ended', outcome, lineage, account: forRetry(ended) }), limits.retryMs);
-    }
-  } catch (error) {
-    if (!(error instanceof RunFailure)) throw error;
-    if (outcome.status === 'paused') return resultOf(ended, { status: 'error', error: error.error });
-    warn(ended, {
-      code: 'not_stored',
-      message: `This run could not be stored, so it cannot be retried. ${error.message}`,
-    });
+  // A store that has just failed is not waited for again.
+  if (outcome.status === 'error' && outcome.error.code !== 'store_unavailable') {
+    await keeper.saveFailure(ended, lineage, outcome);
   }
   return resultOf(ended, outcome);
 }
 
 async function attempt(
   { source, limits, typeCheck, host, pool }: Start,
+  keeper: Keeper,
   state: string,
   account: Account,
   lineage: Lineage,
@@ -89,6 +81,7 @@ async function attempt(
     account.warnings.push(...compiled.diagnostics.filter(({ severity }) => severity === 'warning'));
     if ('error' in compiled) return failed(compiled.error);
 
+    const ledger = await Ledger.open(lineage, []);
     const { seed, at } = lineage;
     const data: RunData = {
       ...account,
@@ -99,7 +92,8 @@ async function attempt(
       timers: [],
       used: { timeoutMs: 0, maxLogBytes: 0, maxJournalBytes: sourceBytes + stateBytes },
     };
-    return { outcome: await new Stretch(data, { host, workers: pool.workers, seat }).run(), data };
+    const stretch = new Stretch(data, { host, workers: pool.workers, seat, keeper, ledger, resumed: false });
+    return { outcome: await stretch.run(), data };
   } finally {
     seat.leave();
   }
@@ -113,14 +107,4 @@ async function inherit(retried: Slot): Promise<Lineage> {
     throw new RunFailure(refused('not_failed', `Only a failed run can be retried, and this one ${state}.`));
   }
   return { ...record.lineage, earlier: [...record.lineage.earlier, ...record.account.calls.map(withoutReadOutput)] };
-}
-
-/** A retry needs the writes, and its policy needs to know what was read, but not what the reads gave. */
-function forRetry({ runId, calls, totalMs, compileMs, cpuMs }: Account): Account {
-  return { ...newAccount(runId), calls: calls.map(withoutReadOutput), totalMs, compileMs, cpuMs };
-}
-
-function withoutReadOutput(call: Call): Call {
-  const { output: _output, ...record } = call.record;
-  return record.write ? call : { ...call, record };
 }

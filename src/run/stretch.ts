@@ -11,20 +11,34 @@ import { type RunData, warn } from './data.js';
 import { diagnose, NEVER_SETTLES, positionIn, timeoutError } from './diagnosis.js';
 import { ABORTED, RunFailure } from './errors.js';
 import type { Host } from './host.js';
+import { isTooLargeToStore, type Keeper } from './keeper.js';
+import type { Ledger } from './ledger.js';
 import { footprint, type PayloadLimit, parsePayload } from './payload.js';
 import { Playback } from './playback.js';
 import { Stopwatch } from './stopwatch.js';
 import { Timers } from './timers.js';
 
-/** Where a limit ends a run, it does so at once. */
 const GRACEFUL_ENDS: readonly ErrorKind[] = ['aborted', 'runtime', 'tool', 'unavailable'];
+
+/** Where a limit ends a run, it does so at once. But writes that waited for the store must learn that they never left. */
+const isGraceful = (error: RunError) => GRACEFUL_ENDS.includes(error.kind) || isTooLargeToStore(error);
+
+function isPause(outcome: RunOutcome | Error): outcome is RunOutcome & { status: 'paused' } {
+  return !(outcome instanceof Error) && outcome.status === 'paused';
+}
+
+function outcomeOf(thrown: unknown): RunOutcome | Error {
+  return thrown instanceof RunFailure ? { status: 'error', error: thrown.error } : (thrown as Error);
+}
 
 export interface StretchParts {
   host: Host;
   workers: Workers;
   seat: Seat;
-  /** Given for a resumed run: stores `data` as it is now. Throws `RunFailure`. */
-  save?: () => Promise<void>;
+  keeper: Keeper;
+  ledger: Ledger;
+  /** The store holds the run already, and so must hear of each write before that is sent. */
+  resumed: boolean;
 }
 
 export class Stretch {
@@ -45,7 +59,7 @@ export class Stretch {
     this.#wall = new Stopwatch(data.used.timeoutMs);
     this.#wall.setAlarm(data.limits.timeoutMs, () => this.#fail(timeoutError(data, this.#calls.working)));
     this.#timers = new Timers(data.timers, (id) => this.#playback.deliver('fire', id, ''));
-    this.#calls = new Calls(data, parts.host, {
+    this.#calls = new Calls(data, parts.host, parts.ledger, {
       nowMs: () => this.#total.elapsedMs,
       writeAhead: () => this.#writeAhead(),
       onAsk: () => {
@@ -65,12 +79,13 @@ export class Stretch {
     });
   }
 
+  /** A run that pauses is stored. If it cannot be, it fails. */
   async run(): Promise<RunOutcome> {
     const { data } = this;
-    const { host, seat } = this.parts;
+    const { host, seat, keeper } = this.parts;
     const abort = () => this.#fail(ABORTED);
     host.signal?.addEventListener('abort', abort);
-    const outcome = await new Promise<RunOutcome | Error>((resolve) => {
+    let outcome = await new Promise<RunOutcome | Error>((resolve) => {
       this.#finish = resolve;
       const refusal = host.signal?.aborted ? ABORTED : seat.charge(data.used.maxJournalBytes);
       if (refusal) this.#fail(refusal);
@@ -78,19 +93,22 @@ export class Stretch {
     });
     host.signal?.removeEventListener('abort', abort);
 
-    if (this.wentLive && (outcome instanceof Error || outcome.status !== 'paused')) await this.#windUp(outcome);
-    this.#calls.release();
     this.#updateData();
+    if (isPause(outcome)) outcome = await keeper.savePause(data, outcome.expiresAt).then(() => outcome, outcomeOf);
+    if (this.wentLive && !isPause(outcome)) await this.#windUp(outcome);
+    this.#calls.release();
+    await keeper.close();
     if (outcome instanceof Error) throw outcome;
     return outcome;
   }
 
   async #windUp(outcome: RunOutcome | Error): Promise<void> {
-    const kind = 'error' in outcome ? outcome.error.kind : undefined;
-    if (kind && GRACEFUL_ENDS.includes(kind)) await this.#calls.drain(this.data.limits.graceMs);
+    const error = 'error' in outcome ? outcome.error : undefined;
+    if (error && isGraceful(error)) await this.#calls.drain(this.data.limits.graceMs);
     // A stored run will be resumed again, and should then know which of its writes were made, and which never left.
-    if (kind === 'unavailable') await this.#writeAhead()?.catch(() => {});
+    if (error?.kind === 'unavailable') await this.#writeAhead()?.catch(() => {});
     this.#calls.cutOff();
+    this.#updateData();
   }
 
   #onLive(): void {
@@ -167,17 +185,15 @@ export class Stretch {
   #endIfStill(): void {
     if (!this.#playback.idle || this.#calls.busy) return;
     const approvals = approvalsOf(this.data);
-    const expiresAt = () => new Date(Date.now() + this.data.limits.pauseMs).toISOString();
-    if (approvals.length > 0) this.#end({ status: 'paused', approvals, expiresAt: expiresAt() });
+    if (approvals.length > 0) this.#end({ status: 'paused', approvals, expiresAt: this.parts.keeper.expiresAt });
     else if (this.#timers.pending === 0) this.#fail(NEVER_SETTLES);
   }
 
   #writeAhead(): Promise<void> | undefined {
-    if (!this.parts.save) return undefined;
+    if (!this.parts.resumed) return undefined;
     this.#updateData();
-    return this.parts.save().catch((error: unknown) => {
-      if (error instanceof RunFailure) this.#fail(error.error);
-      else this.#end(error as Error);
+    return this.parts.keeper.saveAhead(this.data).catch((error: unknown) => {
+      this.#end(outcomeOf(error));
       throw error;
     });
   }

@@ -1,6 +1,10 @@
 // The form in which a run is stored. Whatever a release has stored, every later one must open:
 // change the form only with a new FORMAT, and a migration from the old one in `decodeRecord`.
-import { sha256 } from '../crypto.js';
+import { isRecord } from '../../sandbox/json.js';
+import { isStructure } from '../canonical.js';
+import { createSha256, sha256 } from '../crypto.js';
+import { type Limits, limitError } from '../limits.js';
+import { Pacer } from '../pacer.js';
 import type { RunOutcome } from '../result.js';
 import { callNumber } from '../run/calls.js';
 import type { Account, RunData } from '../run/data.js';
@@ -20,24 +24,68 @@ export type RunRecord =
     }
   | { status: 'ended'; outcome: RunOutcome; account: Account; lineage: Lineage };
 
-const checksum = (body: string) => sha256(body).slice(0, 16);
+const CHECKSUM_LENGTH = 16;
+/** `[{},{},…]` is small as text, but whoever opens the record must make every value in one go. */
+const BYTES_PER_VALUE = 16;
 
-/** `glovebox <format> <checksum>`, a newline, and JSON. */
-export function encodeRecord(record: RunRecord): string {
-  const body = JSON.stringify(record.status === 'paused' ? { ...record, data: withoutOutputs(record.data) } : record);
-  return `glovebox ${FORMAT} ${checksum(body)}\n${body}`;
+/**
+ * `glovebox <format> <checksum>`, a newline, and JSON. It is of the record as it is at the call, though it is made
+ * over many turns of the event loop. Throws `RunFailure` as soon as it is too large.
+ */
+export async function encodeRecord(record: RunRecord, limits: Readonly<Limits>): Promise<string> {
+  const pieces = [...piecesOf(record.status === 'paused' ? { ...record, data: withoutOutputs(record.data) } : record)];
+  const pacer = new Pacer();
+  const hash = createSha256();
+  let body = '';
+  let bytes = 0;
+  for (const piece of pieces) {
+    await pacer.run(() => {
+      const text = typeof piece === 'string' ? piece : JSON.stringify(piece.whole);
+      bytes += Buffer.byteLength(text) + (typeof piece === 'string' ? 0 : countValues(piece.whole) * BYTES_PER_VALUE);
+      if (bytes > limits.maxStoredBytes) throw new RunFailure(limitError('maxStoredBytes', limits));
+      hash.update(text);
+      body += text;
+    });
+  }
+  return pacer.finish(() => `glovebox ${FORMAT} ${hash.digest('hex').slice(0, CHECKSUM_LENGTH)}\n${body}`);
 }
 
-export function decodeRecord(text: string): RunRecord {
+/** JSON's punctuation, and between it the values that a limit keeps small: each call, event, log and so on. */
+function* piecesOf(value: unknown): Generator<string | { whole: unknown }> {
+  if (Array.isArray(value)) {
+    yield '[';
+    for (const [index, whole] of value.entries()) yield* index === 0 ? [{ whole }] : [',', { whole }];
+    yield ']';
+  } else if (isRecord(value)) {
+    const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+    yield '{';
+    for (const [index, [name, field]] of fields.entries()) {
+      yield `${index === 0 ? '' : ','}${JSON.stringify(name)}:`;
+      // The script's own value may have millions of members.
+      yield* name === 'outcome' ? [{ whole: field }] : piecesOf(field);
+    }
+    yield '}';
+  } else {
+    yield { whole: value };
+  }
+}
+
+function countValues(value: unknown): number {
+  return isStructure(value) ? Object.values(value).reduce((count, member) => count + countValues(member), 1) : 1;
+}
+
+export async function decodeRecord(text: string): Promise<RunRecord> {
   const [head = '', format, expected] = /^glovebox (\d+) (\w+)\n/.exec(text) ?? [];
   if (Number(format) > FORMAT) {
     throw new RunFailure(refused('newer_record', `The run was stored by a newer Glovebox, in format ${format}.`));
   }
   const body = text.slice(head.length);
-  if (checksum(body) !== expected) throw corruptRecord('Its checksum does not match.');
-  const record = JSON.parse(body) as RunRecord;
-  if (record.status === 'paused') restoreOutputs(record.data);
-  return record;
+  const pacer = new Pacer();
+  const checksum = await pacer.run(() => sha256(body).slice(0, CHECKSUM_LENGTH));
+  if (checksum !== expected) throw corruptRecord('Its checksum does not match.');
+  const record = await pacer.run(() => JSON.parse(body) as RunRecord);
+  if (record.status === 'paused') await restoreOutputs(record.data, pacer);
+  return pacer.finish(() => record);
 }
 
 export function corruptRecord(detail: string): RunFailure {
@@ -51,10 +99,10 @@ function withoutOutputs(data: RunData): RunData {
   return { ...data, calls: data.calls.map((call) => ({ ...call, record: { ...call.record, output: undefined } })) };
 }
 
-function restoreOutputs({ calls, journal }: RunData): void {
+async function restoreOutputs({ calls, journal }: RunData, pacer: Pacer): Promise<void> {
   const replies = new Map(journal.events.filter(({ type }) => type === 'resolve').map(({ id, text }) => [id, text]));
   for (const { record } of calls) {
-    const output = parsePayload(replies.get(callNumber(record)) ?? '');
+    const output = await pacer.run(() => parsePayload(replies.get(callNumber(record)) ?? ''));
     if (output !== undefined) record.output = output;
   }
 }

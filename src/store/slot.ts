@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { once } from '../cached.js';
 import { sha256 } from '../crypto.js';
+import type { Limits } from '../limits.js';
 import { ABORTED, RunFailure, unavailable } from '../run/errors.js';
 import { corruptRecord, decodeRecord, encodeRecord, type RunRecord } from './record.js';
 import type { SetOptions, Store } from './store.js';
@@ -43,13 +44,15 @@ export class Slot {
    * Saves that are asked for while one is under way become one, whose record is made when its turn comes.
    * They fail with the one before them, which has by then ended the run.
    */
-  save(makeRecord: () => RunRecord, ttlMs: number): Promise<void> {
+  save(makeRecord: () => RunRecord, limits: Readonly<Limits>): Promise<void> {
     if (this.#nextSave) return this.#nextSave;
     const write = async () => {
       this.#nextSave = undefined;
       const record = makeRecord();
-      const options = { version: this.#version, ttlMs, expendable: record.status === 'ended' };
-      if (!(await this.#set(this.#key(), encodeRecord(record), options))) throw new RunFailure(TAKEN_OVER);
+      const ended = record.status === 'ended';
+      const options = { version: this.#version, ttlMs: ended ? limits.retryMs : limits.pauseMs, expendable: ended };
+      if (!(await this.#set(this.#key(), await encodeRecord(record, limits), options)))
+        throw new RunFailure(TAKEN_OVER);
       this.#version++;
     };
     const save = this.#lastSave.then(write).catch((error: unknown) => {

@@ -67,9 +67,10 @@ describe('a resume is refused, with no call made and the run still paused,', () 
   ])('when the replay %s', async (_, change) => {
     const { resume, store, expectStillResumable } = await pausedRun();
     const [original] = store.records.values();
-    const record = decodeRecord(original);
+    const record = await decodeRecord(original);
     record.data.journal.script.code = change(record.data.journal.script.code);
-    await store.rewrite(() => encodeRecord(record));
+    const changed = await encodeRecord(record, record.data.limits);
+    await store.rewrite(() => changed);
     expect((await resume()).error).toMatchObject({ kind: 'refused', code: 'replay_diverged' });
     await store.rewrite(() => original);
     await expectStillResumable();
@@ -230,7 +231,7 @@ test('a pause that cannot be stored is an error that keeps the calls', async () 
   });
   expect(await executor.run(CODE)).toMatchObject({
     error: { code: 'store_unavailable' },
-    calls: [{ outcome: 'ok' }, { effect: 'none' }],
+    calls: [{ outcome: 'ok' }, { outcome: 'failed', effect: 'none' }],
   });
 });
 

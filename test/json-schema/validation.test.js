@@ -116,6 +116,12 @@ describe('an issue', () => {
 describe('a default', () => {
   const limit = { ...number, default: 10 };
 
+  it('that was written as a Date arrives as JSON', () => {
+    expect(validate(object({ since: { default: new Date(0) } }), {}).value).toEqual({
+      since: '1970-01-01T00:00:00.000Z',
+    });
+  });
+
   it('is applied at any depth of an input, to a copy', () => {
     const schema = object({ limit, rows: { type: 'array', items: { anyOf: [string, { $ref: '#' }] } } });
     const value = { rows: ['a', { limit: 1 }, {}] };

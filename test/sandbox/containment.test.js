@@ -1,17 +1,18 @@
 // Whatever a script does, it ends with the right error, the host stays responsive, and the next run works.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
-import { createExecutor, createPool, defineModule } from 'glovebox';
+import { createExecutor, createMemoryStore, createPool, defineModule } from 'glovebox';
 import * as v from 'valibot';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
-import { evaluate, never, run, toolsOf } from '../support/scripts.js';
+import { approveAll, evaluate, never, run, toolsOf, valueIn } from '../support/scripts.js';
 
 const pool = createPool({ workers: 1 });
 const backtracking = { type: 'string', pattern: '^(?=a)(a+)+$' };
 const tenFields = v.entriesFromList([...'abcdefghij'], v.string());
 const modules = [
-  toolsOf({ echo: (input) => input, hang: never }),
+  toolsOf({ echo: (input) => input, drop: () => {}, hang: never }),
   defineModule('strict')
     .registerFunction('take', { inputSchema: backtracking }, () => {})
     .registerFunction('bounds', { inputSchema: z.array(z.number().min(1).multipleOf(2).refine(Boolean)) }, () => {})
@@ -20,12 +21,19 @@ const modules = [
 beforeAll(() => pool.warm());
 afterAll(() => pool.close());
 
-async function contain(code, limits) {
+async function staysResponsive(work) {
   const delay = monitorEventLoopDelay();
   delay.enable();
-  const result = await run(code, { modules, pool, limits });
+  const result = await work();
+  // A pause is only measured once it is over.
+  await sleep(30);
   delay.disable();
   expect(delay.max / 1e6).toBeLessThan(1000);
+  return result;
+}
+
+async function contain(code, limits) {
+  const result = await staysResponsive(() => run(code, { modules, pool, limits }));
   expect(await evaluate('return modules.t.echo(7)', { modules, pool })).toBe(7);
   return result;
 }
@@ -99,6 +107,12 @@ test.each([
   ['a flood of timers', 'for (;;) setTimeout(() => {}, 1e6)', 'limit', 'too_many_timers'],
   ['a flood of calls', 'for (;;) modules.t.hang()', 'limit', 'too_many_calls'],
   ['a flood of large calls', "const s = 'x'.repeat(4e6); for (;;) modules.t.hang(s)", 'limit', 'journal_too_large'],
+  [
+    'a flood of large calls in wide characters',
+    "const s = '€'.repeat(4e6); for (;;) modules.t.hang(s)",
+    'limit',
+    'journal_too_large',
+  ],
   ['a huge argument', "await modules.t.echo('x'.repeat(3e7))", 'limit', 'input_too_large'],
   ['a huge value', "return 'x'.repeat(3e7)", 'limit', 'return_too_large'],
   ['an argument of millions of values', 'await modules.t.echo(new Array(3e6).fill(0))', 'limit', 'input_too_large'],
@@ -115,4 +129,12 @@ test.each([
   ],
 ])('%s is stopped', async (_, code, kind, errorCode) => {
   expect((await contain(code, { cpuMs: 25_000 })).error).toMatchObject({ kind, code: errorCode });
+});
+
+test('the largest run that can pause is stored and resumed', async () => {
+  const executor = createExecutor({ modules, pool, policy: () => 'ask', store: createMemoryStore() });
+  const code =
+    "const s = 'x'.repeat(4e6); await Promise.all(Array.from({ length: 8 }, () => modules.t.drop(s))); return 7";
+  const paused = await staysResponsive(() => executor.run(code));
+  expect(valueIn(await staysResponsive(() => executor.resume(paused.runId, approveAll(paused))))).toBe(7);
 });

@@ -1,6 +1,6 @@
 // Fills in defaults. Real schemas have defaults that break their own rules, so each is checked before it is used.
 import { childrenOf, type Node, type Rules, withDescendants } from '../../../declarations/normal-form.js';
-import { copyJson, isRecord, type Json } from '../../../sandbox/json.js';
+import { isRecord, type Json, toJson } from '../../../sandbox/json.js';
 import { cached } from '../../cached.js';
 import type { Validator } from './validator.js';
 
@@ -51,7 +51,7 @@ export function withDefaults(root: Node, value: unknown, validator: Validator): 
     }
     for (const rules of all) {
       for (const [key, fallback] of defaultsOf(rules)) {
-        if (!Object.hasOwn(value, key) && !changes.has(key)) changes.set(key, copyJson(fallback));
+        if (!Object.hasOwn(value, key) && !changes.has(key)) changes.set(key, toJson(fallback, 'default'));
       }
     }
     if (changes.size === 0) return value;

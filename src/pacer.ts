@@ -2,15 +2,21 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const SLICE_MS = 10;
 
-/** Spreads a run's work over turns of the event loop. A script can ask for thousands of slow validations at once. */
+/** Spreads work over turns of the event loop, where it is a script that decides how much there is. */
 export class Pacer {
   #spentMs = 0;
   #rest: Promise<void> | undefined;
 
   /** Waits for its turn, and counts the time that `work` takes before its first await. */
-  async run<T>(work: () => Promise<T>): Promise<T> {
+  async run<T>(work: () => T | Promise<T>): Promise<T> {
     while (this.#rest) await this.#rest;
     return this.runNow(work);
+  }
+
+  /** For the last piece of work, so that whatever the caller does next is not added to it. */
+  async finish<T>(work: () => T): Promise<T> {
+    const result = await this.run(work);
+    return this.run(() => result);
   }
 
   /** For work that cannot wait, but after which the rest should. */

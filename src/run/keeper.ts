@@ -1,0 +1,81 @@
+// When a run is stored, and how much of it: ahead of a write, at a pause, and at its end.
+import type { Limits } from '../limits.js';
+import type { RunError, RunOutcome } from '../result.js';
+import type { Slot } from '../store/slot.js';
+import { type Account, newAccount, type RunData, warn } from './data.js';
+import { RunFailure, UNKNOWN_RUN } from './errors.js';
+import type { Call, Lineage } from './ledger.js';
+
+export const isTooLargeToStore = ({ code }: RunError) => code === 'record_too_large';
+
+export class Keeper {
+  #ended = false;
+
+  constructor(
+    private readonly slot: Slot,
+    private readonly limits: Readonly<Limits>,
+  ) {}
+
+  /** Of a pause that begins now. */
+  get expiresAt(): string {
+    return new Date(Date.now() + this.limits.pauseMs).toISOString();
+  }
+
+  /** Throws `RunFailure`. */
+  saveAhead(data: RunData): Promise<void> {
+    return this.slot.save(() => {
+      // By its turn the calls may have been cut off, and the run must not be resumed like that.
+      if (this.#ended) throw new RunFailure(UNKNOWN_RUN);
+      return { status: 'paused', expiresAt: this.expiresAt, midway: true, data };
+    }, this.limits);
+  }
+
+  /** Throws `RunFailure`. */
+  async savePause(data: RunData, expiresAt: string): Promise<void> {
+    await this.slot.settled();
+    await this.slot.save(() => ({ status: 'paused', expiresAt, midway: false, data }), this.limits);
+  }
+
+  /** Drops the saves ahead that have not begun, and waits for the one that has. */
+  close(): Promise<void> {
+    this.#ended = true;
+    return this.slot.settled();
+  }
+
+  /** For a retry, which needs the writes, and whose policy needs to know what was read, but not what the reads gave. */
+  async saveFailure(account: Account, lineage: Lineage, outcome: RunOutcome): Promise<void> {
+    const { runId, calls, totalMs, compileMs, cpuMs } = account;
+    const kept = { ...newAccount(runId), calls: calls.map(withoutReadOutput), totalMs, compileMs, cpuMs };
+    const error = await this.#saveEnd(kept, lineage, outcome);
+    if (error) warnOf(account, 'This run could not be stored, so it cannot be retried.', error);
+  }
+
+  /** For a repeated resume, which gets the whole result if there is room. */
+  async saveResult(data: RunData, outcome: RunOutcome): Promise<void> {
+    const { journal: _journal, limits: _limits, timers: _timers, used: _used, lineage, ...account } = data;
+    let error = await this.#saveEnd(account, lineage, outcome);
+    if (error && isTooLargeToStore(error)) {
+      error = await this.#saveEnd({ ...account, calls: account.calls.map(withoutReadOutput) }, lineage, outcome);
+    }
+    if (error) warnOf(data, 'The run has ended, but the store was not told.', error);
+  }
+
+  async #saveEnd(account: Account, lineage: Lineage, outcome: RunOutcome): Promise<RunError | undefined> {
+    try {
+      await this.slot.save(() => ({ status: 'ended', outcome, account, lineage }), this.limits);
+      return undefined;
+    } catch (error) {
+      if (error instanceof RunFailure) return error.error;
+      throw error;
+    }
+  }
+}
+
+function warnOf(account: Account, consequence: string, { message }: RunError): void {
+  warn(account, { code: 'not_stored', message: `${consequence} ${message}` });
+}
+
+export function withoutReadOutput(call: Call): Call {
+  const { output: _output, ...record } = call.record;
+  return record.write ? call : { ...call, record };
+}
