@@ -8,6 +8,7 @@ export default defineConfig({
     // Tests start real processes, which is slow on a small or busy machine.
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    expect: { poll: { timeout: 20_000 } },
     // The built package is loaded by Node itself, as it is for users.
     server: { deps: { external: [/\/dist\//] } },
     typecheck: { enabled: true, include: ['test/**/*.test-d.ts'], tsconfig: 'test/tsconfig.json' },

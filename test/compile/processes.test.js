@@ -10,7 +10,6 @@ import { slowScript } from './fixtures/slow.js';
 
 const SLOW = slowScript();
 const root = join(import.meta.dirname, '../..');
-const until = (probe) => expect.poll(probe, { timeout: 20_000 });
 
 function start(options) {
   const { compilers } = partsOf(createPool(options));
@@ -56,7 +55,7 @@ describe('a script that holds up the compiler', () => {
     const [spinning, other] = compilers.pids();
     controller.abort();
     expect(await slow).toMatchObject({ error: { kind: 'aborted' }, diagnostics: [{ severity: 'error' }] });
-    await until(() => groupOf(spinning)).toEqual([]);
+    await expect.poll(() => groupOf(spinning)).toEqual([]);
     expect(compilers.pids()).toEqual([other]);
   });
 
@@ -113,7 +112,7 @@ describe('a compiler process', () => {
       expect(await compile('return 7', { modules: [module] })).toHaveProperty('script');
       if (compilers.pids().length > 1) break;
     }
-    await until(() => compilers.pids()).not.toContain(first);
+    await expect.poll(() => compilers.pids()).not.toContain(first);
     expect(compilers.pids()).toHaveLength(1);
   });
 
@@ -131,7 +130,7 @@ describe('a compiler process', () => {
     }
     expect(starts).toBeLessThan(5);
     broken = false;
-    await until(() => compile('return 7')).toHaveProperty('script');
+    await expect.poll(() => compile('return 7')).toHaveProperty('script');
   });
 
   it('is gone after close, which ends its jobs as unavailable', async () => {
@@ -164,7 +163,7 @@ describe('the host', () => {
     const [{ loaded, pids }, [code]] = await Promise.all([said, once(child, 'exit')]);
     expect(code).toBe(0);
     expect(loaded.filter((path) => /typescript|esbuild/.test(path))).toEqual([]);
-    await until(() => groupOf(pids[0])).toEqual([]);
+    await expect.poll(() => groupOf(pids[0])).toEqual([]);
   });
 
   it('takes a busy compiler with it when it is killed', async () => {
@@ -173,7 +172,7 @@ describe('the host', () => {
     const [pid] = await said;
     expect(groupOf(pid)).toHaveLength(2);
     child.kill('SIGKILL');
-    await expect.poll(() => groupOf(pid), { timeout: 5000 }).toEqual([]);
+    await expect.poll(() => groupOf(pid)).toEqual([]);
   });
 
   it('is told how to mend an installation that lacks the compiler', async () => {

@@ -53,12 +53,12 @@ test('calls in flight finish first, and every approval that they lead to is list
 });
 
 test('time, chance and races replay as they were, through many pauses', async () => {
-  const module = toolsOf({ slow: () => sleep(60, 'tool'), send: (input) => input }, { slow: { readOnlyHint: true } });
+  const module = toolsOf({ slow: (ms) => sleep(ms, 'tool'), send: (input) => input }, { slow: { readOnlyHint: true } });
   const executor = executorOf(module);
   const code = `${SLEEP}
     const seen = [];
-    for (let round = 0; round < 3; round++) {
-      const winner = await Promise.race([modules.t.slow({}), sleep(round === 1 ? 5000 : 1).then(() => 'timer')]);
+    for (const [toolMs, timerMs] of [[1000, 1], [1, 20_000], [1000, 1]]) {
+      const winner = await Promise.race([modules.t.slow(toolMs), sleep(timerMs).then(() => 'timer')]);
       seen.push([Date.now(), Math.random(), crypto.randomUUID(), winner]);
       await modules.t.send(seen);
     }

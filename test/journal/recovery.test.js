@@ -40,7 +40,7 @@ test('runs that wait on a slow tool go back to sharing, and survive a second cra
   const expectAllToFinish = await bystanders(pool, 6);
   const [first] = killBusyWorkers(pool);
   const gathered = () => pool.stats().workers.some(({ pid, runs }) => pid !== first && runs === 6);
-  await expect.poll(gathered, { timeout: 20_000 }).toBe(true);
+  await expect.poll(gathered).toBe(true);
   killBusyWorkers(pool);
   await expectAllToFinish();
 });

@@ -1,5 +1,5 @@
 // A script can send faster than the host reads. The backlog is not the script's fault, and costs nobody their worker.
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { isRunning, isWorker, ownPool, startHost } from '../support/processes.js';
 import { evaluate, toolsOf } from '../support/scripts.js';
 
@@ -54,5 +54,5 @@ test('a worker that waits for the host does not outlive it', async () => {
     await createExecutor({ modules: [], pool, limits: { maxLogBytes: 1e8 } }).run("for (;;) console.log('x'.repeat(1e6))", { onEvent });`);
   const pids = (await host.line()).map(({ pid }) => pid);
   expect(pids).not.toEqual([]);
-  await vi.waitFor(() => expect(pids.filter(isRunning)).toEqual([]), { timeout: 20_000 });
+  await expect.poll(() => pids.filter(isRunning)).toEqual([]);
 });

@@ -189,9 +189,11 @@ test('a burst of runs that are aborted before they have isolates leaves their wo
   const signals = new AbortController();
   setMaxListeners(0, signals.signal);
   const resumes = paused.map((each) => executor.resume(each.runId, { ...approveAll(each), signal: signals.signal }));
-  await vi.waitFor(() => expect(pool.stats().workers[0].runs).toBeGreaterThan(100), { interval: 1 });
+  await vi.waitFor(() => expect(pool.stats().workers[0].runs).toBeGreaterThan(100), { interval: 1, timeout: 20_000 });
   signals.abort();
   expect((await Promise.all(resumes)).filter(({ error }) => error?.kind === 'aborted').length).toBeGreaterThan(100);
+
+  await eventually(() => expect(pool.stats().workers).toMatchObject([{ runs: 0 }]));
 
   // With hundreds of isolates still to make, it would be out of time.
   expect(await evaluate('7', { pool, limits: { timeoutMs: 700 } })).toBe(7);
