@@ -2,6 +2,7 @@ import { isRecord, type Json } from '../sandbox/json.js';
 import { catalogueOf, DEFAULT_MAX_INSTRUCTION_CHARS } from './catalogue/catalogue.js';
 import { randomId } from './crypto.js';
 import { DEFAULT_LIMITS, type Limits, limitError, withLimits } from './limits.js';
+import { guarded } from './listener.js';
 import { completeContext, type ModuleContext, type Secrets } from './modules/extra.js';
 import { type Module, TOOLSET, type Toolset } from './modules/toolset.js';
 import { checkKeys, checkType, checkWholeNumber } from './options.js';
@@ -12,7 +13,7 @@ import type { Diagnostic, RunError, RunEvent, RunResult } from './result.js';
 import { checkDecisions, type Decisions } from './run/approvals.js';
 import { newAccount, resultOf } from './run/data.js';
 import { RunFailure } from './run/errors.js';
-import { emitterFor, type Host } from './run/host.js';
+import type { Host } from './run/host.js';
 import { resumeRun, storedResult } from './run/resume.js';
 import { startRun } from './run/start.js';
 import { traceRun } from './run/telemetry.js';
@@ -109,7 +110,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
       throw new TypeError('signal must be an AbortSignal.');
     }
-    const emit = emitterFor(onEvent);
+    const emit = onEvent && ((event: RunEvent) => void guarded('onEvent', () => onEvent(event)));
     const host = {
       toolsets: toolsets(),
       locals,

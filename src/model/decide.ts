@@ -1,8 +1,8 @@
 // Gets decisions for a paused script while its tool call is still open.
 import type { ResumeOptions, RunOptions } from '../executor.js';
+import { guarded } from '../listener.js';
 import type { Approval } from '../result.js';
 import { checkDecisions, type Decisions } from '../run/approvals.js';
-import { guarded } from './listener.js';
 
 export type Decide = (
   approvals: Approval[],

@@ -1,6 +1,6 @@
 // Structured output: the format that is asked for, and the reading of the answer.
 import type { ResponseFormatTextJSONSchemaConfig } from 'openai/resources/responses/responses';
-import { guarded } from '../model/listener.js';
+import { guarded } from '../listener.js';
 import { type AnySchema, acceptSchema } from '../schema/accept.js';
 import { describeIssues, UnusableSchemaError } from '../schema/schema.js';
 import { toStrict } from './strict-schema.js';

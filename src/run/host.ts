@@ -16,13 +16,6 @@ export interface Host {
   emit: ((event: RunEvent) => void) | undefined;
 }
 
-/** A listener that fails must not take the run with it. */
-export function emitterFor(onEvent: ((event: RunEvent) => unknown) | undefined): Host['emit'] {
-  const warn = (error: unknown) =>
-    process.emitWarning('An onEvent listener threw.', { code: 'GLOVEBOX_LISTENER', detail: String(error) });
-  return onEvent && ((event) => void (async () => onEvent(event))().catch(warn));
-}
-
 export function noSuchModule(name: string, toolsets: readonly Toolset[]): string {
   const names = toolsets.map((toolset) => toolset.name);
   return `There is no module '${name}'.${didYouMean(name, names)}`;

@@ -3,10 +3,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import { cached } from '../cached.js';
-import { defOf, isZod, rebuild } from './zod-tree.js';
+import { withQuickMerge } from './zod-intersection.js';
+import { defOf, isZod, type Payload, rebuild, withFields, withRun } from './zod-tree.js';
 
 type ZodType = z.core.$ZodType;
-type Payload = z.core.ParsePayload;
 type Context = z.core.ParseContextInternal;
 
 /** The fields of a definition whose schema is applied to any number of members. */
@@ -17,6 +17,7 @@ const ASYNC_MEMBERS_PER_TURN = 1000;
 export function withImpatience(source: ZodType): ZodType {
   return rebuild(source, (part) => {
     const def = defOf(part);
+    if (def.type === 'intersection') return withQuickMerge(part as z.core.$ZodIntersection);
     const field = REPEATED.find((name) => isZod(Reflect.get(def, name)));
     return field ? stoppingEarly(part, field) : part;
   });
@@ -45,7 +46,7 @@ function stoppingEarly(collection: ZodType, field: string): ZodType {
     const turn = members.async && takeTurn(context);
     return turn ? turn.then(() => parse(payload, context, members)) : parse(payload, context, members);
   });
-  const copy = z.core.clone(collection, z.core.util.mergeDefs(defOf(collection), { [field]: skippable }));
+  const copy = withFields(collection, { [field]: skippable });
 
   return withRun(copy, (payload, context) => {
     // A collection may contain itself.
@@ -86,9 +87,4 @@ function takeTurn(context: Context): Promise<void> | undefined {
   const queue = cached(queues, context, (): Queue => ({ taken: 0 }));
   if (++queue.taken % ASYNC_MEMBERS_PER_TURN === 0) queue.last = Promise.resolve(queue.last).then(() => nextTurn());
   return queue.last;
-}
-
-/** `_zod.run` is how zod's own schemas call their parts. */
-function withRun(schema: ZodType, run: ZodType['_zod']['run']): ZodType {
-  return Object.create(schema, { _zod: { value: Object.create(schema._zod, { run: { value: run } }) } });
 }

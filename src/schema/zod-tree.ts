@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { isRecord } from '../../sandbox/json.js';
 
 type ZodType = z.core.$ZodType;
+export type Payload = z.core.ParsePayload;
 
 /** The fields of a definition that hold a schema, a list of them, or a shape. */
 const BRANCHES = [
@@ -56,10 +57,7 @@ export function rebuild(root: ZodType, change: (part: ZodType) => ZodType): ZodT
       return z.core.clone(schema, { type: 'lazy', checks: def.checks, getter: () => inner } as typeof def);
     }
     const branches = branchesOf(schema).map(([name, held]) => [name, copyBranch(held)]);
-    // Merging keeps getters, such as the one that generates a default.
-    return branches.length === 0
-      ? schema
-      : z.core.clone(schema, z.core.util.mergeDefs(def, Object.fromEntries(branches)));
+    return branches.length === 0 ? schema : withFields(schema, Object.fromEntries(branches));
   }
 
   function copyBranch(held: unknown): unknown {
@@ -69,4 +67,14 @@ export function rebuild(root: ZodType, change: (part: ZodType) => ZodType): ZodT
   }
 
   return copy(root);
+}
+
+/** A copy with other fields in its definition. Merging keeps getters, such as the one that generates a default. */
+export function withFields(schema: ZodType, fields: object): ZodType {
+  return z.core.clone(schema, z.core.util.mergeDefs(defOf(schema), fields));
+}
+
+/** `_zod.run` is how zod's own schemas call their parts. */
+export function withRun(schema: ZodType, run: ZodType['_zod']['run']): ZodType {
+  return Object.create(schema, { _zod: { value: Object.create(schema._zod, { run: { value: run } }) } });
 }

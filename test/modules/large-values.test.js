@@ -3,7 +3,7 @@ import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import fc from 'fast-check';
 import { callTool, defineModule } from 'glovebox/module';
 import * as v from 'valibot';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import * as mini from 'zod/mini';
 
@@ -118,6 +118,32 @@ test.each([
   await expect(send(bad)).rejects.toMatchObject({ reason: 'invalid_input' });
 });
 
+test('the sides of an intersection are merged as zod merges them, and zod is not left to search their keys', async () => {
+  const stamp = z.object({ at: z.coerce.date(), rows: z.array(z.object({ a: positive })) });
+  const more = z.object({
+    at: z.coerce.date(),
+    rows: z.array(z.object({ b: positive.default(7).refine(async () => true) })),
+  });
+  const inputSchema = z.looseObject({}).and(z.record(z.string(), z.number().or(z.object({}))));
+  const searches = vi.spyOn(Array.prototype, 'indexOf');
+  onTestFinished(() => searches.mockRestore());
+  expect((await callTool(moduleWith({ inputSchema }), 'f', dictionary(5000))).input).toEqual(dictionary(5000));
+  expect(searches.mock.calls.length).toBeLessThan(1000);
+
+  const rows = Array(5000).fill({ a: 1, stripped: true });
+  const { input } = await callTool(moduleWith({ inputSchema: stamp.and(more) }), 'f', { at: '2020-01-01', rows });
+  expect(input).toEqual({ at: '2020-01-01T00:00:00.000Z', rows: Array(5000).fill({ a: 1, b: 7 }) });
+});
+
+test('a large input on which the sides of an intersection clash reaches no tool', async () => {
+  const inputSchema = z.record(z.string(), z.number().transform(String)).and(z.looseObject({}));
+  const module = moduleWith({ inputSchema }, () => expect.unreachable());
+  const reasonFor = (length) =>
+    callTool(module, 'f', dictionary(length)).catch(({ reason, effect }) => [reason, effect]);
+  expect(await reasonFor(5000)).toEqual(await reasonFor(3));
+  expect((await reasonFor(5000))[1]).toBe('none');
+});
+
 const { schema: anySchema } = fc.letrec((tie) => ({
   schema: fc.oneof(
     { maxDepth: 3 },
@@ -135,6 +161,7 @@ const { schema: anySchema } = fc.letrec((tie) => ({
       return tree;
     }),
     fc.tuple(tie('schema'), tie('schema')).map((arms) => z.union(arms)),
+    fc.tuple(tie('schema'), tie('schema')).map((sides) => z.intersection(...sides)),
   ),
 }));
 
@@ -153,7 +180,9 @@ test('in a large input, zod accepts and gives what it does by itself', async () 
   const agrees = async (schema, values) => {
     const module = moduleWith({ inputSchema: { padding: z.string(), value: schema } }, ({ value }) => [value]);
     for (const value of values) {
-      const { success, data } = await schema.safeParseAsync(value);
+      // zod throws where the sides of an intersection clash.
+      const { success, data } = await schema.safeParseAsync(value).catch(() => ({ success: 'threw' }));
+      if (success === 'threw') continue;
       const outcome = await callTool(module, 'f', { padding, value }).catch(({ reason }) => reason);
       expect(outcome).toEqual(success ? { success, result: JSON.parse(JSON.stringify([data])) } : 'invalid_input');
       verdicts[success]++;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { guarded } from '../../model/listener.js';
+import { guarded } from '../../listener.js';
 import { warningsOf } from '../../modules/assemble.js';
 import { type Module, TOOLSET } from '../../modules/toolset.js';
 import { Connection } from './connection.js';

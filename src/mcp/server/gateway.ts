@@ -8,6 +8,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import type { Executor, RunOptions } from '../../executor.js';
+import { guarded } from '../../listener.js';
 import { type Decide, denyAll } from '../../model/decide.js';
 import {
   type AnswerOptions,
@@ -18,7 +19,6 @@ import {
   Toolbox,
   type ToolboxOptions,
 } from '../../model/index.js';
-import { guarded } from '../../model/listener.js';
 import { toolLabel } from '../../modules/assemble.js';
 import { checkKeys, checkType } from '../../options.js';
 import { IDENTITY } from '../identity.js';
