@@ -83,6 +83,16 @@ describe('run', () => {
     expect(stderr).not.toContain('\x1b');
   });
 
+  it.each(['const r = await modules.s.typed({});\nreturn r.m;', 'return (;'])(
+    'shows what is wrong in %j as check does',
+    async (input) => {
+      const ran = await glovebox(['run', '-', '--quiet'], { ...plain(), input });
+      const checked = await glovebox(['check', '-'], { ...plain(), input });
+      expect(checked.stdout).toContain('^');
+      expect([ran.code, ran.stderr]).toEqual([1, checked.stdout]);
+    },
+  );
+
   it('takes limits as flags, and gives a failure as JSON with the exit code 1', async () => {
     const args = ['run', '-', '--json', '--quiet', '--max-calls', '0'];
     const { code, stdout } = await glovebox(args, { ...plain(), input: 'await modules.s.whoami({})' });

@@ -1,5 +1,5 @@
 import type { Executor } from '../../executor.js';
-import type { Decision, RunResult } from '../../result.js';
+import type { Decision, Diagnostic, RunResult } from '../../result.js';
 import { formatDiagnostic } from '../diagnostics.js';
 import { EXIT } from '../failure.js';
 import { readScript, type Script } from '../files.js';
@@ -16,7 +16,7 @@ export async function run(file: string, flags: Flags): Promise<void> {
   if (!executor) return;
 
   const result = await runToEnd(executor, script.code, file === '-', flags);
-  report(script, result, flags);
+  report(script, result, await errorsOf(result, executor, script), flags);
   if (flags.json) printJson(result);
   else if (result.status === 'ok' && result.value !== undefined) printJson(result.value);
   if (result.status === 'error')
@@ -40,7 +40,15 @@ async function runToEnd(executor: Executor, code: string, stdinTaken: boolean, {
   return result;
 }
 
-function report(script: Script, result: RunResult, { quiet, json }: Flags): void {
+/** A run's error packs what the check found into one message, for a model. A person gets each as `check` shows it. */
+async function errorsOf(result: RunResult, executor: Executor, { code }: Script): Promise<Diagnostic[]> {
+  if (result.status !== 'error') return [];
+  const { kind } = result.error;
+  if (kind !== 'type' && kind !== 'syntax') return [{ ...result.error, severity: 'error' }];
+  return (await executor.check(code)).filter(({ severity }) => severity === 'error');
+}
+
+function report(script: Script, result: RunResult, errors: Diagnostic[], { quiet, json }: Flags): void {
   const { warnings, calls, attachments, timings } = result;
   for (const warning of warnings) note(formatDiagnostic(script, warning, process.stderr));
   // What a tool threw is kept from the script, but the person at this terminal is the host.
@@ -49,7 +57,7 @@ function report(script: Script, result: RunResult, { quiet, json }: Flags): void
     return hidden === undefined ? [] : [`${id}: ${hidden}`];
   });
   for (const cause of causes) note(paint(cause, 'dim'));
-  if (result.status === 'error') note(formatDiagnostic(script, { ...result.error, severity: 'error' }, process.stderr));
+  for (const error of errors) note(formatDiagnostic(script, error, process.stderr));
   if (quiet) return;
   const media = attachments.length > 0 && !json ? `, ${count(attachments.length, 'attachment')} (see --json)` : '';
   note(paint(`${count(calls.length, 'call')} in ${duration(timings.totalMs)}${media}`, 'dim'));
