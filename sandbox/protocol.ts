@@ -15,6 +15,9 @@ export interface GuestLimits {
 /** What a log costs besides its text. It bounds their number, as a worker takes time over each. */
 export const LOG_OVERHEAD_BYTES = 128;
 
+/** What the host has not read piles up in the worker, and would pass for a script's memory. Past this, senders wait. */
+export const MAX_BACKLOG_BYTES = 1e6;
+
 export interface GuestSettings {
   /** 32 hexadecimal digits. */
   seed: string;

@@ -14,6 +14,8 @@ const MEMORY_ALLOWANCE = 2;
 const START_TIMEOUT_MS = 15_000;
 /** Some of V8's built-ins cannot be interrupted, and then only the process can be stopped. */
 const RELEASE_TIMEOUT_MS = 1000;
+/** That time is counted in ticks, so that a host which stalls does not blame the worker for what it has yet to read. */
+const RELEASE_TICKS = 10;
 const MESSAGE_OVERHEAD_BYTES = 256 * 1024;
 
 export interface Tenant {
@@ -121,9 +123,9 @@ export class WorkerHandle {
     const room = this.#rooms.get(run);
     if (!room?.tenant) return false;
     room.tenant = undefined;
-    // If it was the host that was slow, the release is in the pipe, and is read before an immediate runs.
-    const killIfHeld = () => this.#rooms.has(run) && this.child.kill('misbehaved', 'it did not stop a run');
-    room.releaseTimer = setTimeout(() => setImmediate(killIfHeld), RELEASE_TIMEOUT_MS);
+    let ticks = 0;
+    const tick = () => ++ticks === RELEASE_TICKS && this.child.kill('misbehaved', 'it did not stop a run');
+    room.releaseTimer = setInterval(tick, RELEASE_TIMEOUT_MS / RELEASE_TICKS);
     return true;
   }
 
@@ -145,7 +147,7 @@ export class WorkerHandle {
     if (!room) throw new Error('it spoke of a run that it does not hold');
     if (message.type === 'released') {
       if (room.tenant) throw new Error('it released a run that was not over');
-      clearTimeout(room.releaseTimer);
+      clearInterval(room.releaseTimer);
       this.#rooms.delete(message.run);
       this.#madeRoom();
       return;
@@ -171,7 +173,7 @@ export class WorkerHandle {
     clearTimeout(this.#startTimer);
     this.#options.onExit(exit);
     for (const { tenant, releaseTimer } of rooms) {
-      clearTimeout(releaseTimer);
+      clearInterval(releaseTimer);
       tenant?.onExit(exit);
     }
   }

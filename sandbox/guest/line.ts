@@ -1,11 +1,11 @@
 // The guest's only way out. The worker's callbacks stay in this module, and only strings pass through them.
 // A script may rewrite any built-in, so this file uses none that it did not capture first.
-import type { GuestLimits, GuestReport, Report } from '../protocol.js';
+import { type GuestLimits, type GuestReport, MAX_BACKLOG_BYTES, type Report } from '../protocol.js';
 
 export interface Callbacks {
   report(fields: string, text: string): void;
-  /** Returns once the worker has passed on every earlier report. */
-  drain(): void;
+  /** Of the whole worker, with the earlier reports. It takes how long the guest has just waited. */
+  backlogBytes(waitedMs: number): number;
   /** Asks the worker to call `finish` once the current step is over. */
   settled(): void;
   /** Gives the source of a pack of globals. */
@@ -14,12 +14,16 @@ export interface Callbacks {
 
 export const { parse, stringify } = JSON;
 
-/** Reports wait in the worker until the host reads them, so a script may be only this far ahead. */
-const MAX_UNDRAINED_CHARS = 1e6;
+const LONGEST_NAP_MS = 64;
+
+// Scripts have neither of these. Nothing shares the cell, so a wait on it lasts its full time.
+const { wait } = Atomics;
+const cell = new Int32Array(new SharedArrayBuffer(4));
 
 let callbacks: Callbacks;
 let open = true;
-let undrainedChars = 0;
+/** Sent since the backlog was last looked at. */
+let sentChars = 0;
 
 export let limits: GuestLimits;
 
@@ -33,14 +37,20 @@ export function setLimits(given: GuestLimits): void {
 
 export function report(fields: GuestReport, text = ''): void {
   if (!open || typeof text !== 'string') return;
-  if (undrainedChars > MAX_UNDRAINED_CHARS) {
-    callbacks.drain();
-    undrainedChars = 0;
-  }
+  if (sentChars > MAX_BACKLOG_BYTES) waitForHost();
   // With no prototype, it cannot inherit a toJSON.
   const head = stringify({ __proto__: null, ...fields });
-  undrainedChars += head.length + text.length;
+  sentChars += head.length + text.length;
   callbacks.report(head, text);
+}
+
+/** On the isolate's own thread, so that the worker stays free for its other runs, and to stop this one. */
+function waitForHost(): void {
+  for (let napMs = 0; callbacks.backlogBytes(napMs) > MAX_BACKLOG_BYTES; ) {
+    if (napMs < LONGEST_NAP_MS) napMs = napMs * 2 || 1;
+    wait(cell, 0, 0, napMs);
+  }
+  sentChars = 0;
 }
 
 /** Nothing that the script does afterwards is heard. */

@@ -47,11 +47,11 @@ function drive(...command: Command): void {
 
 export function install(
   report: Callbacks['report'],
-  drain: Callbacks['drain'],
+  backlogBytes: Callbacks['backlogBytes'],
   settled: Callbacks['settled'],
   load: Callbacks['load'],
 ) {
-  connect({ report, drain, settled, load });
+  connect({ report, backlogBytes, settled, load });
   installBuiltins();
   installClock();
   installRandom();

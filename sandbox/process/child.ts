@@ -61,7 +61,7 @@ export class Child<Outgoing extends Message> {
     const { spawn } = process.getBuiltinModule('node:child_process');
     const child = spawn(command, args, { env: {}, detached: OWN_PROCESS_GROUP, windowsHide: true });
     this.#process = child;
-    this.send = frameWriter((bytes) => child.stdin.write(bytes));
+    this.send = frameWriter(child.stdin);
 
     const read = frameReader((message) => this.#ended || options.onMessage(message), options.maxMessageBytes);
     child.stdout.on('data', (chunk: Buffer) => {

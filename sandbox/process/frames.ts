@@ -1,6 +1,7 @@
 // How messages travel between the host and a child process:
 // two 32-bit lengths, the message as JSON without its `text`, then that text as it is.
 // Payloads are JSON already, so carrying them apart spares escaping and parsing them twice.
+import type { Writable } from 'node:stream';
 
 export interface Message {
   type: string;
@@ -27,13 +28,13 @@ export function encodeFrame(message: Message): Buffer {
 }
 
 /** Messages sent in one tick leave in one write, or as soon as they fill a batch. */
-export function frameWriter(write: (bytes: Buffer) => void): (message: Message) => void {
+export function frameWriter(stream: Writable): (message: Message) => void {
   const frames: Buffer[] = [];
   let bytes = 0;
   const flush = () => {
     const all = frames.splice(0);
     bytes = 0;
-    if (all[0]) write(all.length === 1 ? all[0] : Buffer.concat(all));
+    if (all.length > 0) stream.write(all.length === 1 ? all[0] : Buffer.concat(all));
   };
   return (message) => {
     const frame = encodeFrame(message);

@@ -1,6 +1,7 @@
 // Makes isolates with the guest runtime in them, ahead of time. Each serves one run.
 import type ivm from 'isolated-vm';
 import type { Command } from '../guest/main.js';
+import { backlogBytes } from '../process/parent.js';
 
 /** Both are put in by the build: the guest runtime's bundle, and a bundle for each pack of globals. */
 declare const GUEST_RUNTIME: string;
@@ -10,6 +11,8 @@ const SPARES = 2;
 
 export interface Listener {
   report(fields: string, text: string): void;
+  /** For the host to read. */
+  waited(ms: number): void;
   settled(): void;
   /** V8 ran out of memory in a way that leaves the isolate's thread stuck for good. */
   wrecked(): void;
@@ -79,8 +82,10 @@ export class Isolates {
     // A Callback arrives as a plain function. Those that are `ignored` do not make the guest wait.
     const callbacks = [
       new Callback((fields: string, text: string) => guest.listener?.report(fields, text), { ignored: true }),
-      // It has nothing to do: its turn comes after the earlier reports, and sending those blocks.
-      new Callback(() => {}),
+      new Callback((waitedMs: number) => {
+        guest.listener?.waited(waitedMs);
+        return backlogBytes();
+      }),
       new Callback(() => guest.listener?.settled(), { ignored: true }),
       new Callback((pack: string) => (Object.hasOwn(GUEST_PACKS, pack) ? GUEST_PACKS[pack] : '')),
     ];

@@ -24,8 +24,8 @@ export class Runner implements Listener {
   #stopped = false;
   #steps = 0;
   #rejections = 0;
-  /** The isolate's CPU time when the current budget began. */
-  #cpuBeforeMs = 0;
+  /** Of the isolate's CPU time, what came before the current budget or was only waiting. */
+  #freeCpuMs = 0;
 
   constructor(
     { text, ...launch }: Launch,
@@ -41,7 +41,7 @@ export class Runner implements Listener {
       deliver: (guest) => {
         this.#guest = guest;
         guest.listener = this;
-        this.#cpuBeforeMs = this.#cpuMs();
+        this.#freeCpuMs = this.#cpuMs();
         void this.#work(guest);
       },
     });
@@ -82,6 +82,11 @@ export class Runner implements Listener {
     this.#report(report, text);
   }
 
+  /** What the engine calls CPU time is the wall time of the steps. */
+  waited(ms: number): void {
+    this.#freeCpuMs += ms;
+  }
+
   settled(): void {
     this.#wantsFinish = true;
   }
@@ -105,7 +110,7 @@ export class Runner implements Listener {
         await this.#drive(guest, ['finish']);
       }
       this.checkLimits();
-      if (++this.#steps === this.#launch.replaySteps) this.#cpuBeforeMs += this.#cpuMs();
+      if (++this.#steps === this.#launch.replaySteps) this.#freeCpuMs += this.#cpuMs();
       this.#report({ type: 'idle', steps: this.#steps });
     }
     this.#stepping = false;
@@ -133,7 +138,7 @@ export class Runner implements Listener {
 
   #cpuMs(): number {
     try {
-      return Math.max(0, Number(this.#guest?.isolate.cpuTime ?? 0) / 1e6 - this.#cpuBeforeMs);
+      return Math.max(0, Number(this.#guest?.isolate.cpuTime ?? 0) / 1e6 - this.#freeCpuMs);
     } catch {
       // Its own thread has just disposed of it.
       return 0;

@@ -1,17 +1,21 @@
 // A script can send faster than the host reads. The backlog is not the script's fault, and costs nobody their worker.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { isRunning, isWorker, ownPool, startHost } from '../support/processes.js';
-import { evaluate, toolsOf } from '../support/scripts.js';
+import { isRunning, ownPool } from '../support/processes.js';
+import { evaluate, gate, never, run, toolsOf } from '../support/scripts.js';
 
-/** `length`, whose first call holds the host's thread. */
-function slowToStart(ms) {
+const stall = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
+/** A tool that gives the length of a text. */
+function onFirstCall(act) {
   let calls = 0;
-  const length = (text) => {
-    if (calls++ === 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+  return (text) => {
+    if (calls++ === 0) act();
     return text.length;
   };
-  return [toolsOf({ length })];
 }
+
+const slowToStart = (ms) => [toolsOf({ length: onFirstCall(() => stall(ms)) })];
 
 const sending = (count, chars) => `
   const text = 'x'.repeat(${chars});
@@ -34,25 +38,36 @@ test('waiting for the host takes nothing from cpuMs', async () => {
   expect(await evaluate(sending(8, 1e6), { modules: slowToStart(3000), limits: { cpuMs: 2000 } })).toBe(8e6);
 });
 
-test('nothing is lost on a pipe that does not block', async () => {
-  // Node makes a pipe so when it first uses it as a stream.
-  const unblock = ['--import', 'data:text/javascript,process.stdout'];
-  const wrapCommand = (command) => (isWorker(command) ? { ...command, args: [...unblock, ...command.args] } : command);
-  expect(await evaluate(sending(8, 1e6), { pool: ownPool({ wrapCommand }), modules: slowToStart(300) })).toBe(8e6);
+test('a neighbour gets its turns among several senders', async () => {
+  const pool = ownPool({ workers: 1 });
+  const pinging = gate();
+  let [sent, sentAtPing, mostBetweenPings] = [0, 0, 0];
+  const ping = () => {
+    mostBetweenPings = Math.max(mostBetweenPings, sent - sentAtPing);
+    sentAtPing = sent;
+    pinging.open();
+    return sleep(10, sent < 180);
+  };
+  const length = (text) => (sent++, text.length);
+  const options = { pool, modules: [toolsOf({ ping, length })], limits: { cpuMs: 50_000, timeoutMs: 50_000 } };
+  const neighbour = evaluate('while (await modules.t.ping());', options);
+  await pinging.opened;
+  await Promise.all([neighbour, ...[1, 2, 3].map(() => evaluate(sending(60, 1e6), options))]);
+  expect(mostBetweenPings).toBeLessThan(90);
 });
 
-test('a worker that waits for the host does not outlive it', async () => {
-  const host = startHost(`
-    import { createExecutor, createPool } from 'glovebox';
-    const pool = createPool();
-    function onEvent({ type }) {
-      if (type !== 'log') return;
-      console.log(JSON.stringify(pool.stats().workers));
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
-      process.kill(process.pid, 'SIGKILL');
-    }
-    await createExecutor({ modules: [], pool, limits: { maxLogBytes: 1e8 } }).run("for (;;) console.log('x'.repeat(1e6))", { onEvent });`);
-  const pids = (await host.line()).map(({ pid }) => pid);
-  expect(pids).not.toEqual([]);
-  await expect.poll(() => pids.filter(isRunning)).toEqual([]);
+test('a worker is not blamed for a release that waits behind a backlog', async () => {
+  const pool = ownPool({ workers: 1 });
+  const [waiting, leave] = [gate(), new AbortController()];
+  const modules = [toolsOf({ hang: () => (waiting.open(), never()) })];
+  const neighbour = run('await modules.t.hang()', { pool, modules, signal: leave.signal, limits: { graceMs: 0 } });
+  await waiting.opened;
+  const [{ pid }] = pool.stats().workers;
+  const length = onFirstCall(() => {
+    stall(300);
+    leave.abort();
+    setImmediate(stall, 1500);
+  });
+  expect(await evaluate(sending(4, 8e6), { pool, modules: [toolsOf({ length })] })).toBe(32e6);
+  expect([(await neighbour).error.kind, isRunning(pid)]).toEqual(['aborted', true]);
 });
