@@ -1,4 +1,5 @@
 // Bounds how many runs a pool has going and waiting, and the host memory that they hold.
+import { once } from '../cached.js';
 import type { RunError } from '../result.js';
 import { ABORTED, unavailable } from '../run/errors.js';
 import { Semaphore } from '../semaphore.js';
@@ -13,6 +14,7 @@ export interface AdmissionLimits {
 export interface Seat {
   /** Takes from the pool's memory, and gives the error if there was not enough. */
   charge(bytes: number): RunError | undefined;
+  /** Only the first time counts. */
   leave(): void;
 }
 
@@ -50,10 +52,10 @@ export class Admission {
         this.journalBytes += bytes;
         return undefined;
       },
-      leave: () => {
+      leave: once(() => {
         this.journalBytes -= charged;
         this.seats.release();
-      },
+      }),
     };
   }
 

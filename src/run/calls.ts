@@ -118,10 +118,11 @@ export class Calls {
     clearTimeout(timer);
   }
 
-  /** Fails every call that is still open. */
-  cutOff(): void {
+  /** Fails the calls that are still open. */
+  cutOff(isSpared?: (call: Call) => boolean): void {
     for (const call of this.data.calls) {
-      if (call.record.outcome === 'pending') this.#recordFailure(call, interruption(call.record, 'the run ended'));
+      if (call.record.outcome !== 'pending' || isSpared?.(call)) continue;
+      this.#recordFailure(call, interruption(call.record, 'the run ended'));
     }
   }
 

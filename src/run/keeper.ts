@@ -57,7 +57,9 @@ export class Keeper {
     if (error && isTooLargeToStore(error)) {
       error = await this.#saveEnd({ ...account, calls: account.calls.map(withoutReadOutput) }, lineage, outcome);
     }
-    if (error) warnOf(data, 'The run has ended, but the store was not told.', error);
+    // Left as paused, it could be resumed to another end. The store has warned of its own failure.
+    if (error && isTooLargeToStore(error)) await this.slot.withdraw().catch(() => {});
+    if (error) warnOf(data, 'The run has ended, but its result could not be stored.', error);
   }
 
   async #saveEnd(account: Account, lineage: Lineage, outcome: RunOutcome): Promise<RunError | undefined> {

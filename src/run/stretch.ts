@@ -94,7 +94,11 @@ export class Stretch {
     host.signal?.removeEventListener('abort', abort);
 
     this.#updateData();
-    if (isPause(outcome)) outcome = await keeper.savePause(data, outcome.expiresAt).then(() => outcome, outcomeOf);
+    if (isPause(outcome)) {
+      // A slow store must not keep other runs out.
+      seat.leave();
+      outcome = await keeper.savePause(data, outcome.expiresAt).then(() => outcome, outcomeOf);
+    }
     if (this.wentLive && !isPause(outcome)) await this.#windUp(outcome);
     this.#calls.release();
     await keeper.close();
@@ -106,8 +110,9 @@ export class Stretch {
     const error = 'error' in outcome ? outcome.error : undefined;
     if (error && isGraceful(error)) await this.#calls.drain(this.data.limits.graceMs);
     // A stored run will be resumed again, and should then know which of its writes were made, and which never left.
-    if (error?.kind === 'unavailable') await this.#writeAhead()?.catch(() => {});
-    this.#calls.cutOff();
+    const goesOn = this.parts.resumed && error?.kind === 'unavailable';
+    if (goesOn) await this.#writeAhead()?.catch(() => {});
+    this.#calls.cutOff(goesOn ? awaitsDecision : undefined);
     this.#updateData();
   }
 

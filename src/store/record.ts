@@ -27,6 +27,8 @@ export type RunRecord =
 const CHECKSUM_LENGTH = 16;
 /** `[{},{},…]` is small as text, but whoever opens the record must make every value in one go. */
 const BYTES_PER_VALUE = 16;
+/** A run that only just paused must have room for its decisions, or no approved call could be made. */
+const MIDWAY_HEADROOM = 9 / 8;
 
 /**
  * `glovebox <format> <checksum>`, a newline, and JSON. It is of the record as it is at the call, though it is made
@@ -34,6 +36,7 @@ const BYTES_PER_VALUE = 16;
  */
 export async function encodeRecord(record: RunRecord, limits: Readonly<Limits>): Promise<string> {
   const pieces = [...piecesOf(record.status === 'paused' ? { ...record, data: withoutOutputs(record.data) } : record)];
+  const maxBytes = limits.maxStoredBytes * (record.status === 'paused' && record.midway ? MIDWAY_HEADROOM : 1);
   const pacer = new Pacer();
   const hash = createSha256();
   let body = '';
@@ -42,7 +45,7 @@ export async function encodeRecord(record: RunRecord, limits: Readonly<Limits>):
     await pacer.run(() => {
       const text = typeof piece === 'string' ? piece : JSON.stringify(piece.whole);
       bytes += Buffer.byteLength(text) + (typeof piece === 'string' ? 0 : countValues(piece.whole) * BYTES_PER_VALUE);
-      if (bytes > limits.maxStoredBytes) throw new RunFailure(limitError('maxStoredBytes', limits));
+      if (bytes > maxBytes) throw new RunFailure(limitError('maxStoredBytes', limits));
       hash.update(text);
       body += text;
     });

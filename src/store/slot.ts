@@ -75,8 +75,13 @@ export class Slot {
     for (;;) {
       const stored = await this.#get(this.#key());
       if (!stored?.value) return false;
-      if (await this.#set(this.#key(), '', { version: stored.version, ttlMs: 1 })) return true;
+      if (await this.#clear(stored.version)) return true;
     }
+  }
+
+  /** Removes the record, unless someone else has saved since this slot did. */
+  async withdraw(): Promise<void> {
+    await this.#clear(this.#version);
   }
 
   /** Waits until nobody else is resuming the run, and gives the function that lets the next one in. */
@@ -106,6 +111,10 @@ export class Slot {
       clearInterval(timer);
       await renewing.then(() => write('', 1)).catch(() => {});
     };
+  }
+
+  #clear(version: number) {
+    return this.#set(this.#key(), '', { version, ttlMs: 1 });
   }
 
   #get(key: string) {

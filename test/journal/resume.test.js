@@ -235,6 +235,26 @@ test('a pause that cannot be stored is an error that keeps the calls', async () 
   });
 });
 
+test('a second pause that cannot be stored leaves its call waiting', async () => {
+  const { resume, store, made } = await pausedRun({ code: 'await modules.t.send(1); await modules.t.send(2)' });
+  store.fails = (_, value) => value?.includes('"midway":false');
+  expect(await resume()).toMatchObject({ resumable: true, calls: [{ outcome: 'ok' }, { outcome: 'pending' }] });
+  store.fails = () => false;
+  expect(await resume()).toMatchObject({ calls: [{ outcome: 'ok' }, {}], approvals: [{ input: 2 }] });
+  expect(made).toEqual([['send', 1]]);
+});
+
+test('a run that waits for the store to take its pause keeps nobody out of the pool', async () => {
+  const [reached, taken] = [gate(), gate()];
+  const store = { get: async () => undefined, compareAndSet: () => (reached.open(), taken.opened) };
+  const pool = ownPool({ maxRunning: 1 });
+  const pausing = createExecutor({ modules: [office().module], policy: askForWrites, store, pool }).run(CODE);
+  await reached.opened;
+  expect(pool.stats().running).toBe(0);
+  taken.open(true);
+  expect([(await pausing).status, pool.stats().running]).toEqual(['paused', 0]);
+});
+
 describe('the store', () => {
   test('gets no secret, locals, context or scope', async () => {
     const options = {

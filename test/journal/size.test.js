@@ -11,10 +11,10 @@ const TOO_LARGE = {
   message: expect.stringContaining('limits.maxStoredBytes is 50000'),
 };
 
-/** `read` gives too much to store, `send` is a write, and `ask` is one that needs approval. */
-function setUp({ read = () => 'x'.repeat(50_000), limits = { maxStoredBytes: 50_000 } } = {}) {
+/** `send` is a write, and `ask` one that needs approval. `read`, or a write of 'large', gives too much to store. */
+function setUp({ read = () => 'x'.repeat(60_000), limits = { maxStoredBytes: 50_000 } } = {}) {
   const sent = [];
-  const send = (input) => void sent.push(input);
+  const send = (input) => (sent.push(input), input === 'large' ? read() : undefined);
   const store = openStore();
   const executor = createExecutor({
     modules: [toolsOf({ read, send, ask: send }, { read: { readOnlyHint: true } })],
@@ -60,9 +60,37 @@ test('a repeated resume gives the value, if not all that was read', async () => 
   const paused = await executor.run('await modules.t.ask(1); return (await modules.t.read({})).length');
   const first = await executor.resume(paused.runId, approveAll(paused));
   const again = await executor.resume(paused.runId, approveAll(paused));
-  expect([valueIn(first), first.calls[1].output.length]).toEqual([50_000, 50_000]);
-  expect([valueIn(again), again.calls[1].output]).toEqual([50_000, undefined]);
+  expect([valueIn(first), first.calls[1].output.length]).toEqual([60_000, 60_000]);
+  expect([valueIn(again), again.calls[1].output]).toEqual([60_000, undefined]);
   expect(sent).toEqual([1]);
+});
+
+test.each([
+  ['succeeds', "await modules.t.ask('large').catch(() => modules.t.send('undo'))", 'ok'],
+  ['fails', "await modules.t.ask('large'); await modules.t.send(2)", 'error'],
+])(
+  'a resumed run that %s after a write that gave too much cannot be resumed to another end',
+  async (_, code, status) => {
+    const { executor, sent } = setUp();
+    const paused = await executor.run(code);
+    expect(await executor.resume(paused.runId, approveAll(paused))).toMatchObject({
+      status,
+      warnings: [{ code: 'not_stored' }],
+    });
+    expect((await executor.resume(paused.runId, approveAll(paused))).error.code).toBe('unknown_run');
+    expect((await executor.run(code, { retryOf: paused.runId })).error.code).toBe('unknown_run');
+    expect(sent).toEqual(['large']);
+  },
+);
+
+test('the largest run that can pause can be approved', async () => {
+  let length = 50_000;
+  const { executor, sent } = setUp({ read: () => 'x'.repeat(length) });
+  const pause = () => executor.run('await modules.t.read({}); await modules.t.ask(1)');
+  let paused = await pause();
+  for (; paused.error?.code === 'record_too_large'; paused = await pause()) length -= 100;
+  valueIn(await executor.resume(paused.runId, approveAll(paused, 'a name'.repeat(50))));
+  expect([length < 50_000, sent]).toEqual([true, [1]]);
 });
 
 test.each([
