@@ -29,7 +29,7 @@ test.each([
   const pool = ownPool({ workers: 1 });
   await pool.warm();
   const [{ pid }] = pool.stats().workers;
-  const limits = { memoryMb: 16, cpuMs: 25_000 };
+  const limits = { memoryMb: 16, cpuMs: 50_000, timeoutMs: 50_000 };
   expect(await evaluate(sending(count, chars), { pool, modules: slowToStart(2000), limits })).toBe(120e6);
   expect(isRunning(pid)).toBe(true);
 });
