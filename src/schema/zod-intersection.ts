@@ -3,6 +3,9 @@
 import { z } from 'zod';
 import { type Payload, withFields, withRun } from './zod-tree.js';
 
+/** zod takes as long to list the keys that both sides refuse, so past this many only one is named. */
+const MAX_REFUSED_KEYS = 1000;
+
 export function withQuickMerge(intersection: z.core.$ZodIntersection): z.core.$ZodType {
   const { left, right } = intersection._zod.def;
   // zod starts the right side straight after the left.
@@ -41,5 +44,20 @@ function reconcile(left: Payload, right: Payload): Payload {
 
   const merged = merge(left.value, right.value);
   [left.value, right.value] = clash ?? [merged, merged];
+
+  const refusedByLeft = new Set(refusedKeys(left));
+  const refused = refusedKeys(right).filter((key) => refusedByLeft.has(key));
+  if (refused.length > MAX_REFUSED_KEYS) {
+    const message = `${refused.length} keys are not allowed, such as ${JSON.stringify(refused[0])}`;
+    [left.issues, right.issues] = [[], [{ code: 'custom', message, input: merged, continue: false }]];
+  }
   return right;
+}
+
+function refusedKeys({ issues }: Payload): string[] {
+  return issues.flatMap((issue) => {
+    const path = issue.path ?? [];
+    if (issue.code === 'unrecognized_keys' && path.length === 0) return issue.keys;
+    return issue.code === 'invalid_key' && path.length === 1 ? [String(path[0])] : [];
+  });
 }

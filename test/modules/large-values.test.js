@@ -135,6 +135,17 @@ test('the sides of an intersection are merged as zod merges them, and zod is not
   expect(input).toEqual({ at: '2020-01-01T00:00:00.000Z', rows: Array(5000).fill({ a: 1, b: 7 }) });
 });
 
+test.each([
+  ['a strict object', z.strictObject({ b: positive.optional() })],
+  ['a record', z.record(z.string().startsWith('b'), positive)],
+])('very many keys that both a strict object and %s refuse are not listed', async (_, other) => {
+  const inputSchema = z.strictObject({ a: positive.optional() }).and(other);
+  await expect(callTool(moduleWith({ inputSchema }), 'f', dictionary(5000))).rejects.toMatchObject({
+    reason: 'invalid_input',
+    message: expect.stringContaining('5000 keys are not allowed, such as "k0"'),
+  });
+});
+
 test('a large input on which the sides of an intersection clash reaches no tool', async () => {
   const inputSchema = z.record(z.string(), z.number().transform(String)).and(z.looseObject({}));
   const module = moduleWith({ inputSchema }, () => expect.unreachable());
