@@ -1,9 +1,10 @@
 // What a model reads of a run. It never holds the run's id, which can be a bearer token.
 import type { CallRecord, Diagnostic, Log, Position, RunResult } from '../result.js';
+import { share } from '../share.js';
 import { listCalls, mayHaveWritten, noteOf, wentWrong } from './call-list.js';
 import { type Image, pickImages } from './images.js';
 import { isRetriable } from './session.js';
-import { cut, share } from './text.js';
+import { cut } from './text.js';
 
 export interface Reply {
   /** Well-formed Unicode. */

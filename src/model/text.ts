@@ -28,14 +28,3 @@ export function jsonLine(value: Json, maxChars: number): string {
   });
   return oneLine(text, maxChars);
 }
-
-/** Divides `room` evenly, passing on what the short ones do not need. */
-export function share(room: number, needs: readonly number[]): number {
-  let left = Math.max(0, room);
-  for (const [index, need] of needs.toSorted((a, b) => a - b).entries()) {
-    const even = Math.floor(left / (needs.length - index));
-    if (need > even) return even;
-    left -= need;
-  }
-  return Number.POSITIVE_INFINITY;
-}

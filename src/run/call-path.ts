@@ -143,7 +143,7 @@ export class CallPath {
 
 function reuse(record: CallRecord, earlier: CallRecord): Completion {
   record.reused = true;
-  record.input = earlier.input;
+  record.input = earlier.input ?? record.input;
   if (earlier.error) throw new ToolError(record, earlier.error, 'done');
   return { output: earlier.output, effect: 'done', media: [] };
 }

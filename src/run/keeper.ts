@@ -4,9 +4,12 @@ import type { RunError, RunOutcome } from '../result.js';
 import type { Slot } from '../store/slot.js';
 import { type Account, newAccount, type RunData, warn } from './data.js';
 import { RunFailure, UNKNOWN_RUN } from './errors.js';
-import type { Call, Lineage } from './ledger.js';
+import { keptForRetry } from './kept-calls.js';
+import type { Lineage } from './ledger.js';
 
-export const isTooLargeToStore = ({ code }: RunError) => code === 'record_too_large';
+export function isTooLargeToStore(error: RunError | undefined): error is RunError & { code: 'record_too_large' } {
+  return error?.code === 'record_too_large';
+}
 
 export class Keeper {
   #ended = false;
@@ -42,23 +45,26 @@ export class Keeper {
     return this.slot.settled();
   }
 
-  /** For a retry, which needs the writes, and whose policy needs to know what was read, but not what the reads gave. */
+  /** For a retry. */
   async saveFailure(account: Account, lineage: Lineage, outcome: RunOutcome): Promise<void> {
-    const { runId, calls, totalMs, compileMs, cpuMs } = account;
-    const kept = { ...newAccount(runId), calls: calls.map(withoutReadOutput), totalMs, compileMs, cpuMs };
-    const error = await this.#saveEnd(kept, lineage, outcome);
+    const { runId, totalMs, compileMs, cpuMs } = account;
+    const calls = await keptForRetry(account.calls, this.limits);
+    const error = await this.#saveEnd({ ...newAccount(runId), calls, totalMs, compileMs, cpuMs }, lineage, outcome);
     if (error) warnOf(account, 'This run could not be stored, so it cannot be retried.', error);
   }
 
-  /** For a repeated resume, which gets the whole result if there is room. */
+  /** For a repeated resume, which gets as much of the result as there is room for. */
   async saveResult(data: RunData, outcome: RunOutcome): Promise<void> {
-    const { journal: _journal, limits: _limits, timers: _timers, used: _used, lineage, ...account } = data;
-    let error = await this.#saveEnd(account, lineage, outcome);
-    if (error && isTooLargeToStore(error)) {
-      error = await this.#saveEnd({ ...account, calls: account.calls.map(withoutReadOutput) }, lineage, outcome);
+    const { journal: _journal, limits: _limits, timers: _timers, used: _used, lineage, ...whole } = data;
+    let error = await this.#saveEnd(whole, lineage, outcome);
+    if (isTooLargeToStore(error)) {
+      const kept = { ...whole, attachments: [], calls: await keptForRetry(whole.calls, this.limits) };
+      error = await this.#saveEnd(kept, lineage, outcome);
+      if (isTooLargeToStore(error))
+        error = await this.#saveEnd({ ...kept, logs: [] }, lineage, { status: 'error', error });
+      // Left as paused, it could be resumed to another end. The store has warned of its own failure.
+      if (isTooLargeToStore(error)) await this.slot.withdraw().catch(() => {});
     }
-    // Left as paused, it could be resumed to another end. The store has warned of its own failure.
-    if (error && isTooLargeToStore(error)) await this.slot.withdraw().catch(() => {});
     if (error) warnOf(data, 'The run has ended, but its result could not be stored.', error);
   }
 
@@ -75,9 +81,4 @@ export class Keeper {
 
 function warnOf(account: Account, consequence: string, { message }: RunError): void {
   warn(account, { code: 'not_stored', message: `${consequence} ${message}` });
-}
-
-export function withoutReadOutput(call: Call): Call {
-  const { output: _output, ...record } = call.record;
-  return record.write ? call : { ...call, record };
 }

@@ -3,7 +3,7 @@
 import { canonical } from '../canonical.js';
 import { sha256 } from '../crypto.js';
 import { Pacer } from '../pacer.js';
-import type { CallRecord } from '../result.js';
+import type { CallError, CallRecord } from '../result.js';
 
 export interface Call {
   record: CallRecord;
@@ -13,6 +13,10 @@ export interface Call {
   asks: number;
   /** It stands for the write of an earlier attempt that has its idempotency key. */
   claims: boolean;
+  /** The input was too large to store, and is null. This is its fingerprint as validated. */
+  lostInput?: string;
+  /** The result was too large to store. */
+  lostOutput?: true;
 }
 
 /** What a retry inherits. */
@@ -23,6 +27,11 @@ export interface Lineage {
   at: number;
   earlier: Call[];
 }
+
+const OUTPUT_LOST: CallError = {
+  reason: 'result_too_large',
+  message: 'An earlier attempt made this call, and its result was too large to keep. Go on without it.',
+};
 
 function digest(...parts: (string | number)[]): string {
   return sha256(parts.join('\n')).slice(0, 32);
@@ -51,10 +60,11 @@ export class Ledger {
     const pacer = new Pacer();
     // Those that are done come first, as they are the better match and settle an earlier 'unknown'.
     for (const effect of ['done', 'unknown']) {
-      for (const { record, fingerprint } of earlier) {
+      for (const { record, fingerprint, lostInput, lostOutput } of earlier) {
         if (!record.write || record.effect !== effect || writes.has(record.idempotencyKey)) continue;
-        const asValidated = await pacer.run(() => fingerprintOf(record));
-        writes.set(record.idempotencyKey, { record, fingerprints: [fingerprint, asValidated] });
+        const asValidated = lostInput ?? (await pacer.run(() => fingerprintOf(record)));
+        const answer = lostOutput ? { ...record, error: OUTPUT_LOST } : record;
+        writes.set(record.idempotencyKey, { record: answer, fingerprints: [fingerprint, asValidated] });
       }
     }
     for (const call of calls) {

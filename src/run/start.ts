@@ -11,7 +11,8 @@ import { type Account, newAccount, type RunData, resultOf } from './data.js';
 import { RunFailure, refused, UNKNOWN_RUN } from './errors.js';
 import type { Host } from './host.js';
 import { namesOf, newJournal } from './journal.js';
-import { Keeper, withoutReadOutput } from './keeper.js';
+import { Keeper } from './keeper.js';
+import { keptForRetry } from './kept-calls.js';
 import { Ledger, type Lineage } from './ledger.js';
 import { Stretch } from './stretch.js';
 
@@ -33,7 +34,7 @@ export async function startRun(start: Start): Promise<RunResult> {
   const state = JSON.stringify(toJson(start.state, 'state')) ?? '{}';
   const account = newAccount(start.runId);
   const lineage = start.retried
-    ? await inherit(start.retried)
+    ? await inherit(start.retried, start.limits)
     : { salt: randomHex(), seed: randomHex(), at: Date.now(), earlier: [] };
 
   const keeper = new Keeper(start.slot, start.limits);
@@ -99,12 +100,13 @@ async function attempt(
   }
 }
 
-async function inherit(retried: Slot): Promise<Lineage> {
+async function inherit(retried: Slot, limits: Readonly<Limits>): Promise<Lineage> {
   const record = await retried.load();
   if (!record) throw new RunFailure(UNKNOWN_RUN);
   if (record.status === 'paused' || record.outcome.status !== 'error') {
     const state = record.status === 'paused' ? 'is paused: resume it' : 'succeeded';
     throw new RunFailure(refused('not_failed', `Only a failed run can be retried, and this one ${state}.`));
   }
-  return { ...record.lineage, earlier: [...record.lineage.earlier, ...record.account.calls.map(withoutReadOutput)] };
+  const { lineage, account } = record;
+  return { ...lineage, earlier: await keptForRetry([...lineage.earlier, ...account.calls], limits) };
 }

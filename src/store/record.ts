@@ -44,7 +44,7 @@ export async function encodeRecord(record: RunRecord, limits: Readonly<Limits>):
   for (const piece of pieces) {
     await pacer.run(() => {
       const text = typeof piece === 'string' ? piece : JSON.stringify(piece.whole);
-      bytes += Buffer.byteLength(text) + (typeof piece === 'string' ? 0 : countValues(piece.whole) * BYTES_PER_VALUE);
+      bytes += typeof piece === 'string' ? text.length : storedBytes(piece.whole, text);
       if (bytes > maxBytes) throw new RunFailure(limitError('maxStoredBytes', limits));
       hash.update(text);
       body += text;
@@ -71,6 +71,11 @@ function* piecesOf(value: unknown): Generator<string | { whole: unknown }> {
   } else {
     yield { whole: value };
   }
+}
+
+/** What a value counts towards `maxStoredBytes`. */
+export function storedBytes(value: unknown, text = JSON.stringify(value)): number {
+  return Buffer.byteLength(text) + countValues(value) * BYTES_PER_VALUE;
 }
 
 function countValues(value: unknown): number {

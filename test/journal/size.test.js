@@ -12,13 +12,23 @@ const TOO_LARGE = {
 };
 
 /** `send` is a write, and `ask` one that needs approval. `read`, or a write of 'large', gives too much to store. */
-function setUp({ read = () => 'x'.repeat(60_000), limits = { maxStoredBytes: 50_000 } } = {}) {
+function setUp({
+  policy = ({ tool }) => (tool === 'ask' ? 'ask' : 'allow'),
+  read = () => 'x'.repeat(60_000),
+  limits = { maxStoredBytes: 50_000 },
+} = {}) {
   const sent = [];
   const send = (input) => (sent.push(input), input === 'large' ? read() : undefined);
   const store = openStore();
   const executor = createExecutor({
-    modules: [toolsOf({ read, send, ask: send }, { read: { readOnlyHint: true } })],
-    policy: ({ tool }) => (tool === 'ask' ? 'ask' : 'allow'),
+    modules: [
+      toolsOf({ read, send, ask: send }, { read: { readOnlyHint: true } }).registerTool(
+        'photo',
+        { annotations: { readOnlyHint: true } },
+        () => ({ content: [{ type: 'image', mimeType: 'image/png', data: read() }] }),
+      ),
+    ],
+    policy,
     store,
     limits,
   });
@@ -65,23 +75,51 @@ test('a repeated resume gives the value, if not all that was read', async () => 
   expect(sent).toEqual([1]);
 });
 
+test('a write that gave too much is known to have been made, to a repeated resume and to a retry', async () => {
+  const { executor, sent } = setUp();
+  const paused = await executor.run("await modules.t.ask('large'); await modules.t.send(2)");
+  const ended = { error: TOO_LARGE, calls: [{ effect: 'done' }, { effect: 'none' }], warnings: [] };
+  expect(await executor.resume(paused.runId, approveAll(paused))).toMatchObject(ended);
+  expect(await executor.resume(paused.runId, approveAll(paused))).toMatchObject(ended);
+  const code = "return modules.t.ask('large').catch(({ reason, effect }) => [reason, effect])";
+  expect(valueIn(await executor.run(code, { retryOf: paused.runId }))).toEqual(['result_too_large', 'done']);
+  expect(sent).toEqual(['large']);
+});
+
 test.each([
-  ['succeeds', "await modules.t.ask('large').catch(() => modules.t.send('undo'))", 'ok'],
-  ['fails', "await modules.t.ask('large'); await modules.t.send(2)", 'error'],
-])(
-  'a resumed run that %s after a write that gave too much cannot be resumed to another end',
-  async (_, code, status) => {
-    const { executor, sent } = setUp();
-    const paused = await executor.run(code);
-    expect(await executor.resume(paused.runId, approveAll(paused))).toMatchObject({
-      status,
-      warnings: [{ code: 'not_stored' }],
-    });
-    expect((await executor.resume(paused.runId, approveAll(paused))).error.code).toBe('unknown_run');
-    expect((await executor.run(code, { retryOf: paused.runId })).error.code).toBe('unknown_run');
-    expect(sent).toEqual(['large']);
-  },
-);
+  ["a write's result", "await modules.t.ask('large').catch(() => modules.t.send('undo')); return 7", { value: 7 }],
+  ['an attachment', 'await modules.t.ask(1); await modules.t.photo(); return 7', { value: 7, attachments: [] }],
+  ['its value', "await modules.t.ask(1); return 'x'.repeat(60_000)", { error: TOO_LARGE }],
+])('a resumed run has ended, and its write is on record, though %s is too large', async (_, code, repeated) => {
+  const { executor, sent } = setUp();
+  const paused = await executor.run(code);
+  expect(await executor.resume(paused.runId, approveAll(paused))).toMatchObject({ status: 'ok', warnings: [] });
+  const again = await executor.resume(paused.runId, approveAll(paused));
+  expect(again).toMatchObject(repeated);
+  expect([again.calls[0].effect, sent.length]).toEqual(['done', 1]);
+});
+
+test('a resumed run whose calls alone are too many is not left to be resumed again', async () => {
+  const { executor, sent } = setUp({ read: () => 1 });
+  const paused = await executor.run('await modules.t.ask(1); for (let i = 0; i < 200; i++) await modules.t.read({})');
+  const warnings = [{ code: 'not_stored', message: TOO_LARGE.message }];
+  expect(await executor.resume(paused.runId, approveAll(paused))).toMatchObject({ status: 'ok', warnings });
+  expect((await executor.resume(paused.runId, approveAll(paused))).error.code).toBe('unknown_run');
+  expect(sent).toEqual([1]);
+});
+
+test('a long chain of retries repeats no write, keeps their results, and leaves room to pause', async () => {
+  const { executor, sent } = setUp({ read: () => 'x'.repeat(5000) });
+  const writes = "await modules.t.send('y'.repeat(9000)); const { length } = await modules.t.send('large');";
+  let retryOf;
+  for (let attempt = 0; attempt < 7; attempt++) {
+    const failed = await executor.run(`${writes} throw length`, { retryOf });
+    expect(failed).toMatchObject({ error: { message: expect.stringContaining('5000') }, warnings: [] });
+    retryOf = failed.runId;
+  }
+  const paused = await executor.run(`${writes} await modules.t.ask(1)`, { retryOf });
+  expect([paused.error, sent.length]).toEqual([undefined, 2]);
+});
 
 test('the largest run that can pause can be approved', async () => {
   let length = 50_000;
@@ -97,13 +135,16 @@ test.each([
   ['long', "'x'.repeat(50_000)"],
   ['long in bytes', "'€'.repeat(17_000)"],
   ['short, but of many values', 'Array(3000).fill({})'],
-])('a failed run whose input is %s keeps its error, and warns', async (_, input) => {
-  const { executor, store } = setUp();
-  expect(await executor.run(`await modules.t.send(${input}); throw 1`)).toMatchObject({
-    error: { kind: 'runtime' },
-    warnings: [{ code: 'not_stored', message: TOO_LARGE.message }],
-  });
-  expect(store.records.size).toBe(0);
+])('a write whose input is %s is stored without it, and is not repeated', async (_, input) => {
+  let earlier;
+  const policy = ({ earlierCalls }) => ((earlier = earlierCalls), 'allow');
+  const { executor, sent } = setUp({ policy });
+  const code = `await modules.t.send(1); await modules.t.send(${input});`;
+  const failed = await executor.run(`${code} throw 1`);
+  expect(failed).toMatchObject({ error: { kind: 'runtime' }, calls: [{}, { input: sent[1] }], warnings: [] });
+  const retried = await executor.run(`${code} await modules.t.send(2)`, { retryOf: failed.runId });
+  expect(retried.calls).toMatchObject([{ reused: true }, { reused: true, input: sent[1] }, { reused: false }]);
+  expect([earlier[0].input, earlier[1].input, sent.length]).toEqual([1, null, 3]);
 });
 
 test('the default leaves room to pause over a 10 MB result that is passed on', async () => {
