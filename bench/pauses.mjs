@@ -27,6 +27,7 @@ const CASES = {
   'broken formats, Valibot': [toStandardJsonSchema(v.array(v.pipe(v.string(), v.email()))), "Array(499_000).fill('x')"],
   'wrong keys, zod': [z.record(z.uuid(), z.number()), DICTIONARY],
   'an intersection': [z.looseObject({}).and(z.record(z.string(), z.number())), DICTIONARY],
+  'a strict intersection': [z.strictObject({}).and(z.strictObject({})), DICTIONARY],
   'async refinements, kept': [z.array(z.number().refine(async (n) => n === 0)), NUMBERS],
   'async refinements, broken': [z.array(z.number().refine(async (n) => n > 0)), NUMBERS],
 };
