@@ -4,7 +4,7 @@ import { type GuestLimits, type GuestReport, MAX_BACKLOG_BYTES, type Report } fr
 
 export interface Callbacks {
   report(fields: string, text: string): void;
-  /** Of the whole worker, with the earlier reports. It takes how long the guest has just waited. */
+  /** What the host has yet to read from this worker. `waitedMs`, the nap just taken, is not held against the script. */
   backlogBytes(waitedMs: number): number;
   /** Asks the worker to call `finish` once the current step is over. */
   settled(): void;

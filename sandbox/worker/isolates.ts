@@ -11,7 +11,7 @@ const SPARES = 2;
 
 export interface Listener {
   report(fields: string, text: string): void;
-  /** For the host to read. */
+  /** The guest has waited for the host to read its reports. */
   waited(ms: number): void;
   settled(): void;
   /** V8 ran out of memory in a way that leaves the isolate's thread stuck for good. */

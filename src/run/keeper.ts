@@ -60,8 +60,9 @@ export class Keeper {
     if (isTooLargeToStore(error)) {
       const kept = { ...whole, attachments: [], calls: await keptForRetry(whole.calls, this.limits) };
       error = await this.#saveEnd(kept, lineage, outcome);
-      if (isTooLargeToStore(error))
+      if (isTooLargeToStore(error)) {
         error = await this.#saveEnd({ ...kept, logs: [] }, lineage, { status: 'error', error });
+      }
       // Left as paused, it could be resumed to another end. The store has warned of its own failure.
       if (isTooLargeToStore(error)) await this.slot.withdraw().catch(() => {});
     }

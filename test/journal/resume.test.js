@@ -313,4 +313,11 @@ describe('records of format 1', () => {
     expect(result).toMatchObject({ status: 'ok', calls: [{ reused: true }] });
     expect(made).toEqual([]);
   });
+
+  test('are retried where a write was too large to keep whole', async () => {
+    const { executor, made } = await reopen();
+    const result = await executor.run("await modules.t.send('x'.repeat(9000))", { retryOf: fixture.largeRunId });
+    expect(result.calls).toMatchObject([{ reused: true, effect: 'done', error: { reason: 'result_too_large' } }]);
+    expect(made).toEqual([]);
+  });
 });
