@@ -89,7 +89,8 @@ describe('run', () => {
       const ran = await glovebox(['run', '-', '--quiet'], { ...plain(), input });
       const checked = await glovebox(['check', '-'], { ...plain(), input });
       expect(checked.stdout).toContain('^');
-      expect([ran.code, ran.stderr]).toEqual([1, checked.stdout]);
+      // Node 20 also draws a warning.
+      expect([ran.code, ran.stderr.replace(/^warning: isolated-vm.*\n/m, '')]).toEqual([1, checked.stdout]);
     },
   );
 

@@ -2,7 +2,7 @@
 import { createExecutor } from 'glovebox';
 import { expect, test } from 'vitest';
 import { decodeRecord, encodeRecord } from '../../src/store/record.js';
-import { approveAll, toolsOf, valueIn } from '../support/scripts.js';
+import { approveAll, gate, toolsOf, valueIn } from '../support/scripts.js';
 import { openStore } from '../support/stores.js';
 
 const TOO_LARGE = {
@@ -52,7 +52,14 @@ test.each([
   ['the writes that it cannot record', 'await Promise.all([modules.t.send(2), modules.t.send(3)])'],
   ['a second pause', 'await Promise.all([modules.t.ask(2), modules.t.ask(3)])'],
 ])('a resumed run fails before %s, and has then ended', async (_, rest) => {
-  const { executor, sent } = setUp();
+  // The first of the two calls could end the run before the host has heard of the second.
+  const bothHeard = gate();
+  async function policy({ tool, input }) {
+    if (input === 3) bothHeard.open();
+    if (input === 2) await bothHeard.opened;
+    return tool === 'ask' ? 'ask' : 'allow';
+  }
+  const { executor, sent } = setUp({ policy });
   const paused = await executor.run(`await modules.t.ask(1); await modules.t.read({}); ${rest}`);
   const neverLeft = { effect: 'none', error: { message: expect.stringContaining('was not called') } };
   const ended = {
