@@ -29,53 +29,76 @@ const CHECKSUM_LENGTH = 16;
 const BYTES_PER_VALUE = 16;
 /** A run that only just paused must have room for its decisions, or no approved call could be made. */
 const MIDWAY_HEADROOM = 9 / 8;
+/** Pacing and hashing each piece by itself would take longer than serialising it. */
+const BATCH_CHARS = 64 * 1024;
 
 /**
  * `glovebox <format> <checksum>`, a newline, and JSON. It is of the record as it is at the call, though it is made
  * over many turns of the event loop. Throws `RunFailure` as soon as it is too large.
  */
 export async function encodeRecord(record: RunRecord, limits: Readonly<Limits>): Promise<string> {
-  const pieces = [...piecesOf(record.status === 'paused' ? { ...record, data: withoutOutputs(record.data) } : record)];
+  const pieces = piecesOf(record.status === 'paused' ? { ...record, data: withoutOutputs(record.data) } : record);
   const maxBytes = limits.maxStoredBytes * (record.status === 'paused' && record.midway ? MIDWAY_HEADROOM : 1);
   const pacer = new Pacer();
   const hash = createSha256();
   let body = '';
   let bytes = 0;
-  for (const piece of pieces) {
-    await pacer.run(() => {
-      const text = typeof piece === 'string' ? piece : JSON.stringify(piece.whole);
-      bytes += typeof piece === 'string' ? text.length : storedBytes(piece.whole, text);
-      if (bytes > maxBytes) throw new RunFailure(limitError('maxStoredBytes', limits));
-      hash.update(text);
-      body += text;
-    });
+  let taken = 0;
+
+  function takeBatch(): void {
+    let text = '';
+    for (let piece = pieces[taken]; piece && text.length < BATCH_CHARS; piece = pieces[++taken]) {
+      text += piece.lead;
+      if (piece.whole === undefined) continue;
+      text += JSON.stringify(piece.whole);
+      bytes += countValues(piece.whole) * BYTES_PER_VALUE;
+    }
+    bytes += Buffer.byteLength(text);
+    if (bytes > maxBytes) throw new RunFailure(limitError('maxStoredBytes', limits));
+    hash.update(text);
+    body += text;
   }
+
+  while (taken < pieces.length) await pacer.run(takeBatch);
   return pacer.finish(() => `glovebox ${FORMAT} ${hash.digest('hex').slice(0, CHECKSUM_LENGTH)}\n${body}`);
 }
 
-/** JSON's punctuation, and between it the values that a limit keeps small: each call, event, log and so on. */
-function* piecesOf(value: unknown): Generator<string | { whole: unknown }> {
-  if (Array.isArray(value)) {
-    yield '[';
-    for (const [index, whole] of value.entries()) yield* index === 0 ? [{ whole }] : [',', { whole }];
-    yield ']';
-  } else if (isRecord(value)) {
-    const fields = Object.entries(value).filter(([, field]) => field !== undefined);
-    yield '{';
-    for (const [index, [name, field]] of fields.entries()) {
-      yield `${index === 0 ? '' : ','}${JSON.stringify(name)}:`;
-      // The script's own value may have millions of members.
-      yield* name === 'outcome' ? [{ whole: field }] : piecesOf(field);
+/** JSON's punctuation, and after it a value that a limit keeps small: a call, an event, a log and so on. */
+interface Piece {
+  lead: string;
+  whole?: unknown;
+}
+
+function piecesOf(record: RunRecord): Piece[] {
+  const pieces: Piece[] = [];
+
+  function split(value: unknown, lead: string): void {
+    if (Array.isArray(value)) {
+      pieces.push({ lead: `${lead}[` });
+      for (const [index, whole] of value.entries()) pieces.push({ lead: index === 0 ? '' : ',', whole });
+      pieces.push({ lead: ']' });
+    } else if (isRecord(value)) {
+      const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+      pieces.push({ lead: `${lead}{` });
+      for (const [index, [name, field]] of fields.entries()) {
+        const label = `${index === 0 ? '' : ','}${JSON.stringify(name)}:`;
+        // The script's own value may have millions of members.
+        if (name === 'outcome') pieces.push({ lead: label, whole: field });
+        else split(field, label);
+      }
+      pieces.push({ lead: '}' });
+    } else {
+      pieces.push({ lead, whole: value });
     }
-    yield '}';
-  } else {
-    yield { whole: value };
   }
+
+  split(record, '');
+  return pieces;
 }
 
 /** What a value counts towards `maxStoredBytes`. */
-export function storedBytes(value: unknown, text = JSON.stringify(value)): number {
-  return Buffer.byteLength(text) + countValues(value) * BYTES_PER_VALUE;
+export function storedBytes(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value)) + countValues(value) * BYTES_PER_VALUE;
 }
 
 function countValues(value: unknown): number {
