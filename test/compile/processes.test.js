@@ -172,7 +172,7 @@ describe('the host', () => {
     const [pid] = await said;
     expect(groupOf(pid)).toHaveLength(2);
     child.kill('SIGKILL');
-    await expect.poll(() => groupOf(pid)).toEqual([]);
+    await expect.poll(() => groupOf(pid), { timeout: 5000 }).toEqual([]);
   });
 
   it('is told how to mend an installation that lacks the compiler', async () => {

@@ -192,8 +192,11 @@ test('in a large input, zod accepts and gives what it does by itself', async () 
     const module = moduleWith({ inputSchema: { padding: z.string(), value: schema } }, ({ value }) => [value]);
     for (const value of values) {
       // zod throws where the sides of an intersection clash.
-      const { success, data } = await schema.safeParseAsync(value).catch(() => ({ success: 'threw' }));
-      if (success === 'threw') continue;
+      const verdict = await schema
+        .safeParseAsync(value)
+        .catch(({ message }) => void expect(message).toMatch(/^Unmergable/));
+      if (!verdict) continue;
+      const { success, data } = verdict;
       const outcome = await callTool(module, 'f', { padding, value }).catch(({ reason }) => reason);
       expect(outcome).toEqual(success ? { success, result: JSON.parse(JSON.stringify([data])) } : 'invalid_input');
       verdicts[success]++;
