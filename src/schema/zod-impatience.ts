@@ -1,5 +1,6 @@
 // zod looks at every member of a collection at once, and lists every mistake. In this copy of a schema, a collection
-// stops at its first wrong member, and async members take turns. It accepts the same values, with the same result.
+// stops at its first wrong member, and async members take turns. It accepts the same values, with the same result,
+// but for the one bound in zod-intersection.ts.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import { cached } from '../cached.js';
