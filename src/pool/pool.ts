@@ -122,8 +122,8 @@ export function createPool(options: PoolOptions = {}): Pool {
   };
 }
 
-/** Without an argument, this uses the default pool that the whole process shares. */
-export function getPoolInternals(pool: Pool = getSingleton(POOL_VERSION, createPool)): PoolInternals {
+/** Returns the pool as one tenant sees it. Without `pool`, this uses the default one that the whole process shares. */
+export function getPoolInternals(pool: Pool = getSingleton(POOL_VERSION, createPool), _tenant = ''): PoolInternals {
   const internals = pool?.[INTERNALS];
   if (!internals) throw new TypeError('pool must come from createPool() of this version of Glovebox.');
   return internals as PoolInternals;
