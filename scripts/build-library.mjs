@@ -1,6 +1,6 @@
 // Bundles the public entry points, and puts the code that they share in chunks.
 // Bundling makes Glovebox faster to import, because Node takes about a millisecond for each file.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
 
@@ -13,6 +13,8 @@ const ENTRY_POINTS = {
   openai: 'src/adapters/openai/index.ts',
   anthropic: 'src/adapters/anthropic/index.ts',
   'ai-sdk': 'src/adapters/ai-sdk/index.ts',
+  gateway: 'src/gateway/index.ts',
+  console: 'src/console/index.ts',
   redis: 'src/store/redis/index.ts',
   sqlite: 'src/store/sqlite/index.ts',
   postgres: 'src/store/postgres/index.ts',
@@ -43,7 +45,7 @@ export async function buildLibrary() {
   });
   await build({
     ...sharedOptions,
-    entryPoints: ENTRY_POINTS,
+    entryPoints: Object.fromEntries(Object.entries(ENTRY_POINTS).filter(([, path]) => existsSync(path))),
     format: 'esm',
     bundle: true,
     splitting: true,

@@ -1,0 +1,2 @@
+// The entry point `glovebox/gateway`. It serves executors to a team over HTTP.
+export {};
