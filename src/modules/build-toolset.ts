@@ -11,7 +11,7 @@ const MAX_FAULTS_SHOWN = 3;
 const MAX_FAULT_CHARS = 300;
 
 /** Checks a module's settings, and returns a toolset with no tools. */
-export function createEmptyToolset(settings: Omit<Toolset, 'tools' | 'disabled'>): Toolset {
+export function createEmptyToolset(settings: Omit<Toolset, 'tools' | 'disabled'>): DraftToolset {
   const { name, outputValidation } = settings;
   if (typeof name !== 'string' || name === '') throw new TypeError('A module needs a name, such as "you/weather".');
   if (name === 'then') throw new TypeError(`A module cannot be used: ${THEN_PROBLEM}.`);
@@ -21,28 +21,37 @@ export function createEmptyToolset(settings: Omit<Toolset, 'tools' | 'disabled'>
   return { ...settings, tools: new Map(), disabled: new Map() };
 }
 
-/**
- * Returns a new toolset with more tools. Each addition is a name and a function that creates the tool. If that function
- * throws `UnusableSchemaError`, the tool is disabled.
- */
-export function withTools(toolset: Toolset, additions: Iterable<readonly [string, () => Tool]>): Toolset {
-  const tools = new Map(toolset.tools);
-  const disabled = new Map(toolset.disabled);
-  for (const [name, createTool] of additions) {
-    try {
-      if (name === 'then') throw new UnusableSchemaError(THEN_PROBLEM);
-      const tool = createTool();
-      tools.set(name, tool);
-      for (const warning of listFaultWarnings(toolset.name, tool)) {
-        process.emitWarning(warning, { code: 'GLOVEBOX_SCHEMA_FAULT' });
-      }
-    } catch (error) {
-      if (!(error instanceof UnusableSchemaError)) throw error;
-      disabled.set(name, error.message);
-      process.emitWarning(formatDisabledWarning(toolset.name, name, error.message), { code: 'GLOVEBOX_TOOL_DISABLED' });
+/** A toolset that tools can still be added to. Runs and caches get a copy of it, which never changes. */
+export interface DraftToolset extends Toolset {
+  readonly tools: Map<string, Tool>;
+  readonly disabled: Map<string, string>;
+}
+
+export function copyToolset(toolset: Toolset): DraftToolset {
+  return { ...toolset, tools: new Map(toolset.tools), disabled: new Map(toolset.disabled) };
+}
+
+/** Adds the tool that `createTool` returns. If that throws `UnusableSchemaError`, the tool is disabled. */
+export function addTool(draft: DraftToolset, name: string, createTool: () => Tool): void {
+  try {
+    if (name === 'then') throw new UnusableSchemaError(THEN_PROBLEM);
+    const tool = createTool();
+    draft.tools.set(name, tool);
+    for (const warning of listFaultWarnings(draft.name, tool)) {
+      process.emitWarning(warning, { code: 'GLOVEBOX_SCHEMA_FAULT' });
     }
+  } catch (error) {
+    if (!(error instanceof UnusableSchemaError)) throw error;
+    draft.disabled.set(name, error.message);
+    process.emitWarning(formatDisabledWarning(draft.name, name, error.message), { code: 'GLOVEBOX_TOOL_DISABLED' });
   }
-  return { ...toolset, tools, disabled };
+}
+
+/** Returns a new toolset with more tools. Each addition is a name and a function that creates the tool. */
+export function withTools(toolset: Toolset, additions: Iterable<readonly [string, () => Tool]>): Toolset {
+  const draft = copyToolset(toolset);
+  for (const [name, createTool] of additions) addTool(draft, name, createTool);
+  return draft;
 }
 
 /** Returns one warning for each disabled tool, and one for each schema that is used in spite of its faults. */

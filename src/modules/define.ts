@@ -1,7 +1,14 @@
 // Defines modules whose tools are functions in the host's own process.
 import { type AnySchema, type Parsed, toSchema, type Unparsed } from '../schema/to-schema.js';
 import { checkOptions, is, type OptionChecks } from '../util/check-options.js';
-import { createEmptyToolset, formatToolName, listWarnings, withTools } from './build-toolset.js';
+import {
+  addTool,
+  copyToolset,
+  createEmptyToolset,
+  type DraftToolset,
+  formatToolName,
+  listWarnings,
+} from './build-toolset.js';
 import type { ToolExtra } from './extra.js';
 import { checkToolConfig } from './tool-config.js';
 import { readToolResult, type ToolResult } from './tool-result.js';
@@ -11,12 +18,15 @@ export interface ModuleOptions {
   description?: string;
   /** With 'warn', a result that breaks its `outputSchema` reaches the script, and the run carries a warning. */
   outputValidation?: 'error' | 'warn';
+  /** How long a tool may take for one call. By default, only the run's `timeoutMs` limits it. */
+  timeoutMs?: number | undefined;
 }
 
 export const MODULE_OPTION_CHECKS: OptionChecks<ModuleOptions> = {
   description: is.anything,
   // `createEmptyToolset` checks this, for every kind of module.
   outputValidation: is.anything,
+  timeoutMs: is.wholeNumber(),
 };
 
 type MaybeSchema = AnySchema | undefined;
@@ -28,6 +38,8 @@ export interface ToolConfig<Input extends MaybeSchema = MaybeSchema, Output exte
   inputSchema?: Input;
   outputSchema?: Output;
   annotations?: ToolAnnotations;
+  /** How long one call may take. It replaces the module's `timeoutMs`. */
+  timeoutMs?: number | undefined;
   /** Glovebox ignores this. It is accepted so that a configuration written for an MCP server works unchanged. */
   _meta?: Record<string, unknown>;
 }
@@ -49,18 +61,20 @@ type IfSdkResult<Result> = string extends keyof Result ? unknown : never;
 
 /** The module that `defineModule` returns. */
 export class LocalModule<Locals = unknown> implements Module<Locals> {
-  #toolset: Toolset;
-  readonly [TOOLSET]: (locals?: Locals) => Toolset = () => this.#toolset;
+  readonly #draft: DraftToolset;
+  /** It is made on first use, because a copy for each new tool would take quadratic time. */
+  #snapshot: Toolset | undefined;
+  readonly [TOOLSET]: (locals?: Locals) => Toolset = () => (this.#snapshot ??= copyToolset(this.#draft));
 
   constructor(
     readonly name: string,
-    { description, outputValidation = 'error' }: ModuleOptions,
+    { description, outputValidation = 'error', timeoutMs }: ModuleOptions,
   ) {
-    this.#toolset = createEmptyToolset({ name, description, outputValidation });
+    this.#draft = createEmptyToolset({ name, description, outputValidation, timeoutMs });
   }
 
   get warnings(): readonly string[] {
-    return listWarnings(this.#toolset);
+    return listWarnings(this.#draft);
   }
 
   /** Adds a tool whose handler has the MCP SDK's signature, and returns `{ content, structuredContent }`. */
@@ -98,7 +112,7 @@ export class LocalModule<Locals = unknown> implements Module<Locals> {
       throw new TypeError(`${label} must be registered as (name, { description, inputSchema, ... }, handler).`);
     }
     checkToolConfig(label, config);
-    if (this.#toolset.tools.has(name)) throw new TypeError(`${label} is registered twice.`);
+    if (this.#draft.tools.has(name)) throw new TypeError(`${label} is registered twice.`);
 
     const toOptionalSchema = (schema: MaybeSchema, io: 'input' | 'output') =>
       schema === undefined ? undefined : toSchema(schema, io, `The ${io}Schema of ${label}`);
@@ -108,11 +122,13 @@ export class LocalModule<Locals = unknown> implements Module<Locals> {
       description: config.description,
       annotations: Object.freeze({ ...config.annotations }),
       trusted: true,
+      timeoutMs: config.timeoutMs,
       input: toOptionalSchema(config.inputSchema, 'input'),
       output: toOptionalSchema(config.outputSchema, 'output'),
       invoke,
     });
-    this.#toolset = withTools(this.#toolset, [[name, createTool]]);
+    addTool(this.#draft, name, createTool);
+    this.#snapshot = undefined;
     return this;
   }
 }

@@ -21,7 +21,7 @@ export interface ModuleContext {
 export type Secrets = Readonly<Record<string, string | undefined>>;
 
 interface Request {
-  /** Aborts when the run ends. */
+  /** Aborts when the run ends, or when the call has run past its `timeoutMs`. */
   signal: AbortSignal;
   _meta: Record<string, unknown>;
 }
@@ -34,7 +34,7 @@ export interface ToolExtra<Locals = unknown> extends Request {
   locals: Locals;
   /** Emits a `progress` event of the run. */
   reportProgress(progress: Progress): void;
-  /** Returns the time until the run's `timeoutMs` is up. It is not set outside a run. */
+  /** Returns the time until the run's or the call's `timeoutMs` is up. It is not set if there is neither. */
   getTimeLeftMs?: (() => number) | undefined;
 }
 

@@ -14,6 +14,7 @@ import { describeIssues, UnusableSchemaError } from '../schema/schema.js';
 import { didYouMean } from '../util/suggest.js';
 import { truncate } from '../util/text.js';
 import { formatDisabledWarning, formatToolName } from './build-toolset.js';
+import { callWithTimeout, TIMED_OUT } from './call-timeout.js';
 import { createExtra, type ExtraParts, type Secrets } from './extra.js';
 import { parseResult, toRecordedInput, toSuccessEnvelope, tryToJson } from './json-values.js';
 import { maskSecrets } from './mask-secrets.js';
@@ -91,12 +92,16 @@ export class Invocation {
 
   /** Calls the tool's handler, then validates its result. */
   async invoke(input: ValidInput, parts: Omit<ExtraParts, 'secrets'>): Promise<CallOutput> {
-    let returned: ToolOutput;
+    const handler = (given: ExtraParts) =>
+      this.tool.invoke(input.value, createExtra({ ...given, secrets: this.secrets }));
+    const timeoutMs = this.#timeoutMs;
+    let returned: ToolOutput | typeof TIMED_OUT;
     try {
-      returned = await this.tool.invoke(input.value, createExtra({ ...parts, secrets: this.secrets }));
+      returned = await (timeoutMs === undefined ? handler(parts) : callWithTimeout(timeoutMs, parts, handler));
     } catch (error) {
       throw this.toToolError(error);
     }
+    if (returned === TIMED_OUT) throw this.#timeoutError();
     try {
       return await this.#validateOutput(returned);
     } catch (error) {
@@ -139,6 +144,21 @@ export class Invocation {
       `${this.#label} was not called, as its input is wrong. ${problem}`,
       'none',
     );
+  }
+
+  get #timeoutMs(): number | undefined {
+    return this.tool.timeoutMs ?? this.toolset.timeoutMs;
+  }
+
+  /** The handler may still be at work, so only a tool that is trusted to be read-only is known to have no effect. */
+  #timeoutError(): ToolError {
+    const timeoutMs = this.#timeoutMs as number;
+    const isRead = this.tool.trusted && this.tool.annotations.readOnlyHint === true;
+    const message =
+      `${this.#label} did not finish in time (its timeoutMs is ${timeoutMs})` +
+      (isRead ? '.' : ', so nobody knows whether it took effect.');
+    const error: CallError = { reason: 'tool_error', message, code: ErrorCode.TIMEOUT, metadata: { timeoutMs } };
+    return new ToolError(this.#address, error, isRead ? 'none' : 'unknown');
   }
 
   #invalidOutputError(problem: string, cause?: unknown): ToolError {

@@ -30,6 +30,8 @@ export interface Tool {
    * because a server may treat a field that is left out differently from one that holds its default.
    */
   readonly remote?: true | undefined;
+  /** How long the handler may take for one call. It replaces the toolset's `timeoutMs`. */
+  readonly timeoutMs?: number | undefined;
   readonly input?: Schema | undefined;
   readonly output?: Schema | undefined;
   /** Calls the handler with an input that is already parsed. It validates nothing: `Invocation` does that. */
@@ -44,6 +46,8 @@ export interface Toolset {
   readonly name: string;
   readonly description?: string | undefined;
   readonly outputValidation: 'error' | 'warn';
+  /** How long a handler may take for one call, unless its tool has a `timeoutMs` of its own. */
+  readonly timeoutMs?: number | undefined;
   readonly tools: ReadonlyMap<string, Tool>;
   /** Maps the name of each disabled tool to the reason. */
   readonly disabled: ReadonlyMap<string, string>;

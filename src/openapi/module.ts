@@ -55,7 +55,7 @@ export async function moduleFromOpenApi<Locals = unknown>(
   const endpoints = listEndpoints(document, warn);
   const buildTool = createToolBuilder(api, endpoints, options);
   const toolset = withTools(
-    createEmptyToolset({ name, description, outputValidation }),
+    createEmptyToolset({ name, description, outputValidation, timeoutMs: options.timeoutMs }),
     filterEndpoints(endpoints, options, warn).map((endpoint) => [endpoint.summary.name, () => buildTool(endpoint)]),
   );
   const tools = [...toolset.tools.values()] as OperationTool[];

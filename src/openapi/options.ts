@@ -49,6 +49,8 @@ export interface OpenApiOptions<Locals = unknown> extends TrustSettings {
   outputValidation?: 'error' | 'warn' | undefined;
   /** A response is dropped as soon as it grows past this size. Default 16 MB. */
   maxResponseBytes?: number | undefined;
+  /** How long one call may take, with its redirects and retries. By default, only the run's `timeoutMs` limits it. */
+  timeoutMs?: number | undefined;
   /** Sends each request, in place of the global `fetch`. It must honour `redirect: 'manual'`. */
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
   /** Aborting it stops the download of the document. */
@@ -91,6 +93,7 @@ const CHECKS: OptionChecks<OpenApiOptions> = {
   description: is.string,
   outputValidation: is.matching((value) => value === 'error' || value === 'warn', "'error' or 'warn'"),
   maxResponseBytes: is.wholeNumber(),
+  timeoutMs: is.wholeNumber(),
   fetch: is.function,
   signal: is.matching((value) => value instanceof AbortSignal, 'an AbortSignal'),
 };

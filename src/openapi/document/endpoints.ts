@@ -1,8 +1,8 @@
 // Lists a document's operations, names their tools, and applies the host's filters. No operation is read in full here.
 import { isRecord } from '../../../sandbox/json.js';
+import { createNameMatcher, listUnmatchedPatterns } from '../../modules/name-patterns.js';
 import { UnusableSchemaError } from '../../schema/schema.js';
 import { didYouMean } from '../../util/suggest.js';
-import { matchesWildcard } from '../../util/wildcard.js';
 import type { OpenApiOperation, OpenApiOptions, OperationFilter } from '../options.js';
 import { type ApiDocument, asList, asPart, asText, type Part } from './document.js';
 
@@ -49,12 +49,13 @@ export function listEndpoints(document: ApiDocument, warn: (warning: string) => 
   return endpoints;
 }
 
-const matchesPattern = (pattern: string, { name, operationId = name }: OpenApiOperation) =>
-  matchesWildcard(pattern, name) || matchesWildcard(pattern, operationId);
+/** A pattern may match either of these. */
+const listNames = ({ name, operationId = name }: OpenApiOperation) => [name, operationId];
 
-function matchesFilter(filter: OperationFilter, operation: OpenApiOperation): boolean {
-  if (typeof filter === 'function') return filter({ ...operation });
-  return filter.some((pattern) => matchesPattern(pattern, operation));
+function createMatcher(filter: OperationFilter): (operation: OpenApiOperation) => boolean {
+  if (typeof filter === 'function') return (operation) => filter({ ...operation });
+  const matchesName = createNameMatcher(filter);
+  return (operation) => listNames(operation).some(matchesName);
 }
 
 /**
@@ -69,11 +70,14 @@ export function filterEndpoints(
   const names = endpoints.map(({ summary }) => summary.name);
   const warnOfUnknown = (option: string, name: string) =>
     warn(`has no operation '${name}', which ${option} names.${didYouMean(name, names)}`);
+  const namesAndIds = endpoints.flatMap(({ summary }) => listNames(summary));
   for (const [option, filter] of Object.entries({ include, exclude })) {
-    for (const pattern of typeof filter === 'function' ? [] : filter) {
-      if (!endpoints.some(({ summary }) => matchesPattern(pattern, summary))) warnOfUnknown(option, pattern);
-    }
+    if (typeof filter === 'function') continue;
+    for (const pattern of listUnmatchedPatterns(filter, namesAndIds)) warnOfUnknown(option, pattern);
   }
-  for (const name of Object.keys(annotations)) if (!names.includes(name)) warnOfUnknown('annotations', name);
-  return endpoints.filter(({ summary }) => matchesFilter(include, summary) && !matchesFilter(exclude, summary));
+  const knownNames = new Set(names);
+  for (const name of Object.keys(annotations)) if (!knownNames.has(name)) warnOfUnknown('annotations', name);
+  const isIncluded = createMatcher(include);
+  const isExcluded = createMatcher(exclude);
+  return endpoints.filter(({ summary }) => isIncluded(summary) && !isExcluded(summary));
 }

@@ -25,10 +25,10 @@ const DEFAULT_MAX_RESPONSE_BYTES = 16 * MB;
 const MAX_ERROR_BYTES = MB;
 const MAX_RETRIES = 3;
 
-/** After a wait for Retry-After, the run must have this long left to send the request again and use its result. */
+/** After a wait for Retry-After, the call must have this long left to send the request again and use its result. */
 const RETRY_MARGIN_MS = 500;
 
-/** The longest wait for Retry-After outside a run, as in `callTool`. */
+/** The longest wait for Retry-After where no `timeoutMs` applies, as in `callTool`. */
 const DEFAULT_WAIT_MS = 10_000;
 
 export interface CallSettings {
