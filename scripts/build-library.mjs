@@ -1,6 +1,6 @@
 // Bundles the public entry points, and puts the code that they share in chunks.
 // Bundling makes Glovebox faster to import, because Node takes about a millisecond for each file.
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
 
@@ -45,7 +45,7 @@ export async function buildLibrary() {
   });
   await build({
     ...sharedOptions,
-    entryPoints: Object.fromEntries(Object.entries(ENTRY_POINTS).filter(([, path]) => existsSync(path))),
+    entryPoints: ENTRY_POINTS,
     format: 'esm',
     bundle: true,
     splitting: true,

@@ -14,6 +14,7 @@ export interface Flags extends Partial<Limits> {
   quiet?: boolean;
   json?: boolean;
   ask?: boolean;
+  useAutoApprove?: boolean;
   typeCheck?: boolean;
 }
 
@@ -107,6 +108,7 @@ export function createProgram(): Command {
   for (const command of [run, serve]) {
     command
       .option('--ask', 'ask before any call that may write')
+      .option('--use-auto-approve', "as --ask, except for the tools in the config's autoApprove and alwaysAllow", false)
       .option('-q, --quiet', 'leave out the timeline of calls and logs')
       .option('--no-type-check', 'run scripts without checking their types');
     for (const [name, description] of Object.entries(LIMIT_DESCRIPTIONS) as [keyof Limits, string][]) {
