@@ -12,3 +12,4 @@ export {
   type SchemaSource,
   type ToolSource,
 } from './module-template.js';
+export { printToolAddress, SCRIPTS_MODULE } from './scripts-module.js';

@@ -3,7 +3,8 @@
 import { LRUCache } from 'lru-cache';
 import { type FieldConstraints, readMarkers, stripMarkers } from './constraints.js';
 import type { ModuleTemplate } from './module-template.js';
-import { fillPlaceholders, findPlaceholders, reserveName, toBaseName } from './names.js';
+import { fillPlaceholders, findPlaceholders, reserveName, toModuleBaseName } from './names.js';
+import { SCRIPTS_MODULE } from './scripts-module.js';
 import { prependComment, printBlock, quote } from './syntax.js';
 
 /** The final declarations of one module in a set. */
@@ -14,7 +15,7 @@ export interface DeclaredModule {
   /** The formats and bounds of the fields in `types`. */
   readonly constraints: FieldConstraints;
   readonly typeNames: readonly string[];
-  /** The type literal of `modules[name]`, for the checker. */
+  /** The type literal of `modules[name]`, or of `scripts` if the name is `SCRIPTS_MODULE`, for the checker. */
   readonly tools: string;
 }
 
@@ -96,7 +97,7 @@ function reserveTypeNames(template: ModuleTemplate, takenNames: Set<string>): Re
   const names = [...template.types.keys()];
   const colliding = names.filter((name) => takenNames.has(name));
   for (const name of names) takenNames.add(name);
-  return new Map(colliding.map((name) => [name, reserveName(takenNames, toBaseName(template.name) + name)]));
+  return new Map(colliding.map((name) => [name, reserveName(takenNames, toModuleBaseName(template.name) + name)]));
 }
 
 function getVariant(template: ModuleTemplate, renames: Renames): Variant {
@@ -145,12 +146,21 @@ function buildTypeGraph({ template, renames }: Variant): TypeGraph {
 }
 
 function printModules(variants: readonly Variant[]): string {
-  const members = variants.map(({ template, renames }) => fillPlaceholders(printMember(template), renames));
-  return [...variants.map(({ declared }) => declared.types).filter(Boolean), printModulesConstant(members)].join('\n');
+  const scripts = variants.find(({ template }) => template.name === SCRIPTS_MODULE);
+  const members = variants
+    .filter((variant) => variant !== scripts)
+    .map(({ template, renames }) => fillPlaceholders(printMember(template), renames));
+  return [
+    ...variants.map(({ declared }) => declared.types).filter(Boolean),
+    ...(members.length > 0 || !scripts ? [printModulesConstant(members)] : []),
+    ...(scripts ? [fillPlaceholders(`declare const scripts: ${printTools(scripts.template)};`, scripts.renames)] : []),
+  ].join('\n');
 }
 
 const printModulesConstant = (members: readonly string[]) => ['declare const modules: {', ...members, '};'].join('\n');
 
-function printMember({ name, description, tools }: ModuleTemplate): string {
-  return prependComment(description, `${quote(name)}: ${printBlock([...tools.values()].map(({ shown }) => shown))};`);
+const printTools = ({ tools }: ModuleTemplate) => printBlock([...tools.values()].map(({ shown }) => shown));
+
+function printMember(template: ModuleTemplate): string {
+  return prependComment(template.description, `${quote(template.name)}: ${printTools(template)};`);
 }

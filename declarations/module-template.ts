@@ -4,7 +4,7 @@ import type { Direction } from './comments.js';
 import type { Definition } from './json-schema/normal-form.js';
 import { readSchema } from './json-schema/reader.js';
 import { type JsonSchema, SchemaError } from './json-schema/references.js';
-import { reserveName, toBaseName, toPlaceholder } from './names.js';
+import { reserveName, toBaseName, toModuleBaseName, toPlaceholder } from './names.js';
 import { printTypes, type RootType } from './printer.js';
 import { schemaToType } from './schema-to-type.js';
 import { prependComment, quote } from './syntax.js';
@@ -75,7 +75,9 @@ export function buildModuleTemplate(source: ModuleSource): ModuleTemplate {
 
   const untypedCount = source.tools.filter((tool) => tool.output === undefined).length;
   const untypedName =
-    untypedCount > MAX_INLINE_UNTYPED_RESULTS ? reserveName(takenNames, `${toBaseName(source.name)}Output`) : undefined;
+    untypedCount > MAX_INLINE_UNTYPED_RESULTS
+      ? reserveName(takenNames, `${toModuleBaseName(source.name)}Output`)
+      : undefined;
   const untypedResult = untypedName ? toPlaceholder(untypedName) : UNTYPED_RESULT;
 
   function printParameter({ name, input }: ToolSource): { isOptional: boolean; text: string } {

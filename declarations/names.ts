@@ -1,5 +1,6 @@
 // Builds the names of declared types. Each name ends in Input, Output or Shape, perhaps followed by a number, so that
 // it cannot collide with a built-in type.
+import { SCRIPTS_MODULE } from './scripts-module.js';
 
 const MAX_BASE_NAME_LENGTH = 60;
 
@@ -14,6 +15,8 @@ export function toBaseName(name: string): string {
   const pascalCase = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1).toLowerCase()).join('');
   return (/^[A-Z]/.test(pascalCase) ? pascalCase : `Tool${pascalCase}`).slice(0, MAX_BASE_NAME_LENGTH);
 }
+
+export const toModuleBaseName = (module: string) => (module === SCRIPTS_MODULE ? 'Script' : toBaseName(module));
 
 /** Returns `preferred`, with a number after it if that name is taken, and adds the result to `taken`. */
 export function reserveName(taken: Set<string>, preferred: string): string {

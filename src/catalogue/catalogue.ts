@@ -11,7 +11,10 @@ import type { Toolset } from '../modules/toolset.js';
 import type { Schema } from '../schema/schema.js';
 import { getOrCreate } from '../util/memoize.js';
 import { buildFullInstructions, buildIndexInstructions } from './instructions.js';
-import { searchTools } from './search.js';
+import { type SearchAnswer, searchTools } from './search.js';
+import type { LearnedShapes } from './shapes/index.js';
+
+export type { SearchAnswer };
 
 /** This is about 10,000 tokens. */
 export const DEFAULT_MAX_INSTRUCTION_CHARS = 40_000;
@@ -53,7 +56,12 @@ class Catalogue {
   }
 
   search(query: string): string {
-    return searchTools(query, this.#toolsets, this.#getModuleSet());
+    return this.answerSearch(query).text;
+  }
+
+  /** Many scopes share a catalogue, so it keeps neither the shapes nor the answer. */
+  answerSearch(query: string, shapes?: LearnedShapes): SearchAnswer {
+    return searchTools(query, this.#toolsets, this.#getModuleSet(), shapes);
   }
 
   #getFullInstructions(): string {

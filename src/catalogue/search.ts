@@ -1,10 +1,11 @@
 // Answers the model's search with the declarations of the best matching tools, within a size limit.
-import type { ModuleSet } from '../../declarations/index.js';
+import { type ModuleSet, printToolAddress } from '../../declarations/index.js';
 import { quote } from '../../declarations/syntax.js';
 import type { Toolset } from '../modules/toolset.js';
 import { buildModuleIndex, formatNameList } from './instructions.js';
 import { printPartialTool, printPartialType } from './partial-declarations.js';
 import { type Match, rankTools } from './ranking.js';
+import type { LearnedShapes } from './shapes/index.js';
 import { truncateComments } from './truncate-comments.js';
 
 const MAX_TOOLS_SHOWN = 5;
@@ -12,20 +13,34 @@ const MAX_DECLARATION_CHARS = 24_000;
 const MAX_LIST_CHARS = 4_000;
 const MAX_QUERY_CHARS = 500;
 
-export function searchTools(fullQuery: string, toolsets: readonly Toolset[], moduleSet: ModuleSet): string {
+const MAX_SHAPE_CHARS = 1_500;
+
+export interface SearchAnswer {
+  readonly text: string;
+  /** The tools whose learned shapes the text shows. A shape comes from a tool's results, so its reader has seen those. */
+  readonly shapesShown: readonly Match[];
+}
+
+export function searchTools(
+  fullQuery: string,
+  toolsets: readonly Toolset[],
+  moduleSet: ModuleSet,
+  shapes: LearnedShapes | undefined,
+): SearchAnswer {
   const query = fullQuery.slice(0, MAX_QUERY_CHARS).trim();
   const graphs = moduleSet.getTypeGraphs();
   const [, typeName = '', page = 1] = /^(\w+)(?: ([1-9]\d*))?$/.exec(query) ?? [];
   const typeOwner = [...graphs.values()].find((graph) => graph.hasType(typeName));
   if (typeOwner && !toolsets.some(({ tools }) => tools.has(query))) {
-    return printPartialType(typeOwner, typeName, Number(page), MAX_DECLARATION_CHARS);
+    return { text: printPartialType(typeOwner, typeName, Number(page), MAX_DECLARATION_CHARS), shapesShown: [] };
   }
 
   const matches = rankTools(query, toolsets).slice(0, MAX_TOOLS_SHOWN);
   const [best, ...others] = matches;
   if (!best) {
     const advice = toolsets.length === 0 ? 'There are no modules.' : "Try other words, or a module's name:";
-    return `No tool matches ${quote(query)}. ${advice}\n${buildModuleIndex(toolsets, MAX_LIST_CHARS)}`.trimEnd();
+    const text = `No tool matches ${quote(query)}. ${advice}\n${buildModuleIndex(toolsets, MAX_LIST_CHARS)}`.trimEnd();
+    return { text, shapesShown: [] };
   }
 
   // The best match is always declared. Each of the others is declared if it fits, and is otherwise only named.
@@ -35,10 +50,15 @@ export function searchTools(fullQuery: string, toolsets: readonly Toolset[], mod
     if (printMatches(moduleSet, [...shown, match]).length <= MAX_DECLARATION_CHARS) {
       shown.push(match);
     } else {
-      const address = `modules[${quote(match.module)}][${quote(match.tool)}]`;
+      const address = printToolAddress(match.module, match.tool);
       notes.push(`Also matching: ${address}. Search for its name to see it.`);
     }
   }
+  const shapesShown = shown.filter(({ module, tool }) => {
+    const shape = shapes?.describe(module, tool, MAX_SHAPE_CHARS);
+    if (shape) notes.push(`Results of ${printToolAddress(module, tool)} so far: ${shape}`);
+    return shape;
+  });
   const namedModule = toolsets.find(({ name }) => name.toLowerCase() === query.toLowerCase());
   if (namedModule && namedModule.tools.size > shown.length) {
     const toolNames = formatNameList([...namedModule.tools.keys()], MAX_LIST_CHARS);
@@ -47,7 +67,7 @@ export function searchTools(fullQuery: string, toolsets: readonly Toolset[], mod
   const whole = printMatches(moduleSet, shown);
   const graph = whole.length > MAX_DECLARATION_CHARS ? graphs.get(best.module) : undefined;
   const declarations = graph ? printPartialTool(graph, best.tool, MAX_DECLARATION_CHARS) : shrinkToLimit(whole);
-  return [declarations, ...notes.map((note) => `// ${note}`)].join('\n');
+  return { text: [declarations, ...notes.map((note) => `// ${note}`)].join('\n'), shapesShown };
 }
 
 function printMatches(moduleSet: ModuleSet, matches: readonly Match[]): string {
