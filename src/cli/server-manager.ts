@@ -6,14 +6,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { combinePolicies } from '../call/combine-policies.js';
 import { askForWrites, type Policy } from '../call/policy.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
-import { createExecutor, type Executor } from '../executor.js';
+import { createExecutor, type Executor, type ExecutorOptions } from '../executor.js';
 import { connectMcp, type McpModule } from '../mcp/client/connect.js';
 import type { McpOptions } from '../mcp/client/options.js';
 import type { Module } from '../modules/toolset.js';
 import { moduleFromOpenApi } from '../openapi/module.js';
 import { type Config, loadConfig } from './config/config.js';
+import type { EntryReader } from './config/entry-reader.js';
 import { selectSecrets } from './config/secrets.js';
 import type { ServerEntry, ServerOptions } from './config/servers.js';
+import { listAutoApproveKeys, readAutoApproved } from './config/tool-restrictions.js';
 import { CliError, EXIT_CODES, getErrorMessage } from './errors.js';
 import type { Flags } from './program.js';
 import { interruptSignal, onShutdown, unlessInterrupted } from './shutdown.js';
@@ -30,6 +32,18 @@ export type StartResult = { name: string } & (
   | { error: unknown; options?: ServerOptions | undefined }
 );
 
+export interface ServerHealth {
+  name: string;
+  status: 'up' | 'starting' | 'down' | 'skipped';
+  /** Why it is down or skipped. */
+  message?: string;
+}
+
+export interface ServerManagerOptions {
+  /** Whether the servers act for several people. A login is then used only if its entry has `shared: true`. */
+  multiUser?: boolean;
+}
+
 export class ServerManager {
   /** One promise for each server, in the config's order. None of them rejects. */
   readonly startResults: Promise<StartResult>[];
@@ -37,12 +51,17 @@ export class ServerManager {
   onToolsChanged = () => {};
   readonly #modules = new Map<string, Module | McpModule>();
   readonly #policies = new Map<string, Policy>();
+  /** For each server, tests whether the config approves a tool in advance. It is filled only with --use-auto-approve. */
+  readonly #autoApproved = new Map<string, (tool: string) => boolean>();
+  /** Why each server that is not running failed at its latest attempt. */
+  readonly #errors = new Map<string, unknown>();
   readonly #retries: Promise<void>[] = [];
   readonly #closeController = new AbortController();
 
   constructor(
     readonly config: Config,
     private readonly flags: Flags,
+    private readonly options: ServerManagerOptions = {},
   ) {
     // Every server listens to this signal, and Node would warn about more than ten listeners.
     setMaxListeners(0, this.#closeController.signal);
@@ -55,15 +74,20 @@ export class ServerManager {
   }
 
   /** Builds an executor over the config's modules and the servers started so far. Flags override the config. */
-  buildExecutor(): Executor {
+  buildExecutor(overrides: Partial<ExecutorOptions> = {}): Executor {
     const { options, servers } = this.config;
-    const { ask, typeCheck, maxInstructionChars = options.maxInstructionChars } = this.flags;
+    const { ask, useAutoApprove, typeCheck, maxInstructionChars = options.maxInstructionChars } = this.flags;
     const limits = Object.entries(this.flags).filter(([name]) => name in DEFAULT_LIMITS);
     const modules = [...options.modules, ...servers.flatMap(({ name }) => this.#modules.get(name) ?? [])];
     const serverPolicy: Policy = (call) => this.#policies.get(call.module)?.(call) ?? 'allow';
-    const policies = [options.policy, this.#policies.size > 0 && serverPolicy, ask && askForWrites].filter(
-      (policy) => !!policy,
-    );
+    const flagPolicy: Policy = (call) =>
+      this.#autoApproved.get(call.module)?.(call.tool) ? 'allow' : askForWrites(call);
+    // The strictest verdict wins, so an approval in advance never overrides one of the config's own rules.
+    const policies = [
+      options.policy,
+      this.#policies.size > 0 && serverPolicy,
+      (ask || useAutoApprove) && flagPolicy,
+    ].filter((policy) => !!policy);
     return createExecutor({
       ...options,
       modules,
@@ -76,6 +100,20 @@ export class ServerManager {
       policy: policies.length > 0 ? combinePolicies(policies) : undefined,
       typeCheck: typeCheck === false ? false : options.typeCheck,
       maxInstructionChars,
+      ...overrides,
+    });
+  }
+
+  /** Reports how each server of the config is now, from its latest use. It sends the servers nothing. */
+  listHealth(): ServerHealth[] {
+    return this.config.servers.map((entry) => {
+      const { name } = entry;
+      if ('skipped' in entry) return { name, status: 'skipped', message: entry.skipped };
+      const module = this.#modules.get(name);
+      const error = module ? 'connectionError' in module && module.connectionError : this.#errors.get(name);
+      if (!error) return { name, status: module ? 'up' : 'starting' };
+      // What a server wrote to its standard error may hold secrets, and every viewer of the console reads this.
+      return { name, status: 'down', message: getErrorMessage(error).replace(/ It wrote:\n.*/s, '') };
     });
   }
 
@@ -112,11 +150,23 @@ export class ServerManager {
     let options: ServerOptions | undefined;
     try {
       const settings = await entry.readSettings();
+      this.#applyAutoApprove(name, settings.reader);
       options = settings.options;
       if (settings.policy) this.#policies.set(name, settings.policy);
       return { name, module: await this.#connect(name, options), durationMs: performance.now() - startedAt };
     } catch (error) {
+      this.#errors.set(name, error);
       return { name, error, options };
+    }
+  }
+
+  #applyAutoApprove(name: string, reader: EntryReader): void {
+    const { useAutoApprove } = this.flags;
+    if (useAutoApprove) this.#autoApproved.set(name, readAutoApproved(reader));
+    // The flag is unset, and not false, in the commands that call no tools.
+    if (useAutoApprove !== false) return;
+    for (const key of listAutoApproveKeys(reader)) {
+      printWarning(`${reader.file.path}: ${reader.key}.${key} is ignored. To apply it, pass --use-auto-approve.`);
     }
   }
 
@@ -129,6 +179,7 @@ export class ServerManager {
         await this.#connect(name, options);
         return printStderr(colorize(`The ${'openapi' in options ? 'API' : 'MCP server'} '${name}' is now available.`));
       } catch (error) {
+        this.#errors.set(name, error);
         // The first failure was printed as a warning. One for each attempt would fill the client's log.
         if (this.flags.verbose && !signal.aborted) printWarning(getErrorMessage(error));
       }
@@ -148,6 +199,7 @@ export class ServerManager {
     const { verbose, connectTimeoutMs } = this.flags;
     const onStderr = (line: string) => printStderr(colorize(`[${name}] ${line}`, 'dim'));
     return connectServer(name, {
+      includeInstructions: options.trusted,
       ...options,
       ...(verbose && 'command' in options && { onStderr }),
       connectTimeoutMs: connectTimeoutMs ?? options.connectTimeoutMs,

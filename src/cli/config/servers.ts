@@ -26,6 +26,8 @@ export interface ServerSettings {
   options: ServerOptions;
   /** Applies the config's approval modes and permission rules to this server's calls. */
   policy: Policy | undefined;
+  /** The entry itself, for the keys that only some commands read. A mistake in those must not stop the others. */
+  reader: EntryReader;
 }
 
 /** A server in the config: either the reason that it is skipped, or a function that reads and checks its settings. */
@@ -38,11 +40,28 @@ const PASSTHROUGH_KEYS = [
   'trusted',
   'annotations',
   'sendContext',
+  'outputSchemas',
   'outputValidation',
+  'includeInstructions',
   'connectTimeoutMs',
+  'timeoutMs',
 ];
+/** Other clients' keys that are ignored without a warning, although each is close to one of ours. */
+const FOREIGN_KEYS = ['timeout', 'auth'];
 const KNOWN_KEYS = [
-  ...['command', 'args', 'env', 'envFile', 'cwd', 'headers', 'disabled', 'enabled', 'sandboxEnabled'],
+  ...[
+    'command',
+    'args',
+    'env',
+    'envFile',
+    'cwd',
+    'headers',
+    'disabled',
+    'enabled',
+    'sandboxEnabled',
+    'oauth',
+    'shared',
+  ],
   ...[...URL_KEYS, ...API_KEYS, ...TOOL_KEYS, ...PASSTHROUGH_KEYS],
 ];
 
@@ -98,7 +117,7 @@ async function readEntry(name: string, entry: unknown, key: string, file: Config
   if ('openapi' in fields) {
     const openapi = { ...readApiSource(reader), ...commonOptions };
     checkOpenApiOptions(key, openapi);
-    return { options: { openapi }, policy: readToolPolicy(name, reader) };
+    return { options: { openapi }, policy: readToolPolicy(name, reader), reader };
   }
   const options = {
     ...(await readSource(reader)),
@@ -106,12 +125,12 @@ async function readEntry(name: string, entry: unknown, key: string, file: Config
     ...commonOptions,
   };
   checkMcpOptions(key, options);
-  return { options, policy: readToolPolicy(name, reader) };
+  return { options, policy: readToolPolicy(name, reader), reader };
 }
 
 function warnOfMisspeltKeys({ fields, key: entryKey, file }: EntryReader): void {
   const knownKeys = file.format === 'codex' ? [...KNOWN_KEYS, ...CODEX_KEYS] : KNOWN_KEYS;
-  for (const key of Object.keys(fields).filter((key) => !knownKeys.includes(key))) {
+  for (const key of Object.keys(fields).filter((key) => !knownKeys.includes(key) && !FOREIGN_KEYS.includes(key))) {
     const suggestion = findClosest(key, knownKeys);
     if (suggestion) printWarning(`${file.path}: ${entryKey}.${key} is ignored. Did you mean "${suggestion}"?`);
   }

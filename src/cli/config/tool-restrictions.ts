@@ -1,5 +1,6 @@
 // Reads the settings with which MCP clients restrict a server's tools, so that a tool that is off there stays off here.
 // An entry's lists of names hide tools. Approval modes and the file's permission rules become a policy.
+// It also reads the lists of tools that are approved in advance, which apply only with --use-auto-approve.
 import { isRecord } from '../../../sandbox/json.js';
 import { askForWrites, type Policy } from '../../call/policy.js';
 import type { McpSettings } from '../../mcp/client/options.js';
@@ -14,7 +15,16 @@ const INCLUDE_KEYS = ['include', 'includeTools'];
 /** Each of these is an allow-list of its own, and a tool must be in every one. */
 const ALLOW_LIST_KEYS = ['enabled_tools', 'enabledTools'];
 const DEFAULT_MODE_KEY = 'default_tools_approval_mode';
-export const TOOL_KEYS = [...EXCLUDE_KEYS, ...INCLUDE_KEYS, ...ALLOW_LIST_KEYS, 'tools', DEFAULT_MODE_KEY];
+/** These list the tools that need no approval. Cline and Kiro use the first, and Roo Code the second. */
+const AUTO_APPROVE_KEYS = ['autoApprove', 'alwaysAllow'];
+export const TOOL_KEYS = [
+  ...AUTO_APPROVE_KEYS,
+  ...EXCLUDE_KEYS,
+  ...INCLUDE_KEYS,
+  ...ALLOW_LIST_KEYS,
+  'tools',
+  DEFAULT_MODE_KEY,
+];
 
 /** Codex's approval modes. Its default, `auto`, leaves the choice to `--ask`. */
 const APPROVAL_MODES = new Map<unknown, Policy>([
@@ -90,4 +100,20 @@ function readRules({ file }: EntryReader, key: string, listNames: (tool: string)
   }
   const matches = (tool: string) => listNames(tool).some((name) => rules.some((rule) => matchesWildcard(rule, name)));
   return { key, matches, isEmpty: rules.length === 0 };
+}
+
+/** Returns the keys that approve something. Some clients write an empty list into every entry. */
+export function listAutoApproveKeys({ fields }: EntryReader): string[] {
+  return AUTO_APPROVE_KEYS.filter((key) => [fields[key] || []].flat().length > 0);
+}
+
+/**
+ * Returns a test for a tool's name. `"*"` in a list, or `true` in its place, approves every tool. Any other name must
+ * match exactly, so that no more is approved here than in the client that the list was written for.
+ */
+export function readAutoApproved(reader: EntryReader): (tool: string) => boolean {
+  const names = new Set(
+    listAutoApproveKeys(reader).flatMap((key) => (reader.fields[key] === true ? ['*'] : reader.readList(key))),
+  );
+  return (tool) => names.has('*') || names.has(tool);
 }

@@ -6,7 +6,7 @@ import { joinTextBlocks, type ToolResult } from '../../modules/tool-result.js';
 import { abortable, withTimeout } from '../../util/abort.js';
 import { Backoff } from './backoff.js';
 import { HttpCredentials } from './credentials.js';
-import { describeError, findHttpStatus, toCallError, toNotSentError } from './errors.js';
+import { describeError, findHttpStatus, isJsonRpcError, mask, toCallError, toNotSentError } from './errors.js';
 import { type ClientHandle, openClient } from './open-client.js';
 import type { McpOptions, McpTool } from './options.js';
 import { isUnknownToolMessage } from './sdk-messages.js';
@@ -22,7 +22,15 @@ const MAX_BACKOFF_WAIT_MS = 1000;
 /** The HTTP statuses with which servers reject a session id that they no longer know. */
 const EXPIRED_SESSION_STATUSES = [400, 401, 404, 410];
 
+/** What a server says about itself. */
+export interface ServerListing {
+  tools: readonly McpTool[];
+  instructions: string | undefined;
+}
+
 export class Connection {
+  /** Why the latest attempt to connect or to call got no answer from the server, if it did not. */
+  lastError: string | undefined;
   /** Why the latest refresh of the tool list failed, if it did. */
   refreshError: string | undefined;
   /** The current session, and earlier ones that still have calls in flight. */
@@ -43,7 +51,7 @@ export class Connection {
   constructor(
     private readonly name: string,
     private readonly options: McpOptions,
-    private readonly onToolsListed: (tools: McpTool[]) => void,
+    private readonly onToolsListed: (listing: ServerListing) => void,
   ) {
     this.#credentials = 'url' in options ? new HttpCredentials(options) : undefined;
     this.#connectTimeoutMs = options.connectTimeoutMs ?? DEFAULT_CONNECT_TIMEOUT_MS;
@@ -70,6 +78,7 @@ export class Connection {
     else this.refreshToolsIfDue();
     try {
       const result = await session.callTool(call);
+      this.lastError = undefined;
       if (result.isError) this.#refreshIfToolIsUnknown(call, joinTextBlocks(result.content ?? []));
       return result;
     } catch (error) {
@@ -82,6 +91,7 @@ export class Connection {
         if (mayRenewSession && !maySignIn) return this.callTool(call, false);
       }
       this.#refreshIfToolIsUnknown(call, describeError(error));
+      if (!call.signal.aborted) this.lastError = isJsonRpcError(error) ? undefined : this.#describe(error, call);
       throw toCallError(this.name, error, this.#listSecrets(call));
     }
   }
@@ -101,8 +111,12 @@ export class Connection {
   }
 
   /** Lists the secrets that the server got with a call, and so might repeat in an error. */
-  #listSecrets({ params }: McpToolCall): string[] {
-    return [...Object.values(params._meta?.[SECRETS_KEY] ?? {}), ...(this.#credentials?.secrets ?? [])];
+  #listSecrets(call?: McpToolCall): string[] {
+    return [...Object.values(call?.params._meta?.[SECRETS_KEY] ?? {}), ...(this.#credentials?.secrets ?? [])];
+  }
+
+  #describe(error: unknown, call?: McpToolCall): string {
+    return mask(describeError(error), this.#listSecrets(call));
   }
 
   async close(): Promise<void> {
@@ -149,9 +163,11 @@ export class Connection {
       const settings = { timeoutMs: this.#connectTimeoutMs, fetch: this.#credentials?.fetch };
       const handle = await this.#withConnectTimeout((signal) => openClient(this.options, { ...settings, signal }));
       this.#connectBackoff.reset();
+      this.lastError = undefined;
       return handle;
     } catch (error) {
       this.#lastConnectError = error;
+      this.lastError = this.#describe(error);
       this.#connectBackoff.recordFailure();
       throw error;
     }
@@ -163,7 +179,7 @@ export class Connection {
     this.#toolsExpireAt = performance.now() + ttlMs;
     this.refreshError = undefined;
     this.#refreshBackoff.reset();
-    this.onToolsListed(tools);
+    this.onToolsListed({ tools, instructions: session.instructions });
   }
 
   /**
@@ -176,7 +192,7 @@ export class Connection {
     this.#refreshing = true;
     while (this.#toolsAreStale && this.#session?.isUsable) {
       await this.#listTools(this.#session).catch((error) => {
-        if (!this.#closeController.signal.aborted) this.refreshError = describeError(error);
+        if (!this.#closeController.signal.aborted) this.refreshError = this.#describe(error);
         this.#refreshBackoff.recordFailure();
       });
       await sleep(REFRESH_DELAY_MS, undefined, { ref: false });

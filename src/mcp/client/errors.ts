@@ -39,6 +39,14 @@ export function findHttpStatus(error: unknown): number | undefined {
   return undefined;
 }
 
+/** Whether the error is the server's own answer to a request, and not a failure of the connection. */
+export function isJsonRpcError(error: unknown): boolean {
+  const [{ code, message, name } = {}] = listCauses(error);
+  return (
+    findHttpStatus(error) === undefined && typeof code === 'number' && message !== undefined && name !== 'AbortError'
+  );
+}
+
 /** Returns the body of the HTTP response that caused an error, or an empty string. */
 function findResponseBody(error: unknown): string {
   for (const { data, message } of listCauses(error)) {
@@ -53,7 +61,8 @@ function formatReason(label: string, text: string, secrets: readonly string[]): 
   return text && ` ${label}: ${truncate(mask(text, secrets), MAX_REASON_CHARS)}`;
 }
 
-const mask = (text: string, secrets: readonly string[]) => maskSecrets(text, Object.fromEntries(secrets.entries()));
+export const mask = (text: string, secrets: readonly string[]) =>
+  maskSecrets(text, Object.fromEntries(secrets.entries()));
 
 function statusToErrorCode(status: number | undefined): ErrorCode {
   if (status === 401 || status === 403) return ErrorCode.UNAUTHORIZED;
@@ -105,10 +114,8 @@ export function toCallError(serverName: string, error: unknown, secrets: readonl
   const wasRejected = status !== undefined && status < 500 && status !== 408;
   if (wasRejected || wasNeverSent(error)) return toNotSentError(serverName, error, secrets);
 
-  const [{ code, message, name, data } = {}] = listCauses(error);
-  const isJsonRpcError =
-    status === undefined && typeof code === 'number' && message !== undefined && name !== 'AbortError';
-  if (isJsonRpcError) {
+  if (isJsonRpcError(error)) {
+    const [{ code, message, data } = {}] = listCauses(error);
     // `data` holds what the message leaves out, such as the link at which the user must sign in.
     const details = formatReason('Details', data === undefined || data === null ? '' : JSON.stringify(data), secrets);
     const reason = mask(String(message), secrets) + details;

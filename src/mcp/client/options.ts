@@ -1,8 +1,10 @@
 // The options of `connectMcp`, and their checks. The CLI runs the same checks on each server in a config file.
+import type { JsonSchema } from '../../../declarations/index.js';
 import { isRecord } from '../../../sandbox/json.js';
 import { TRUST_CHECKS, type TrustSettings } from '../../modules/trust.js';
 import { checkOptions, is, type OptionChecks } from '../../util/check-options.js';
 import { checkHeaders, isHttpUrl, stringRecord } from '../../util/http.js';
+import { checkOutputSchemas } from './pinned-schemas.js';
 
 /** A tool as its server lists it. It is plain JSON, so a list can be saved. */
 export interface McpTool {
@@ -50,6 +52,8 @@ export interface ClientSource {
 /** The options that apply to every kind of source. */
 export interface McpSettings extends TrustSettings {
   description?: string | undefined;
+  /** Whether to add the server's own `instructions` to the description, which the model reads. Default false. */
+  includeInstructions?: boolean | undefined;
   /** The `tools` of an earlier module. With these, the module does not connect until the first call. */
   tools?: readonly McpTool[] | undefined;
   /** The names of the only tools to expose. A `*` matches any run of characters. */
@@ -58,9 +62,17 @@ export interface McpSettings extends TrustSettings {
   exclude?: readonly string[] | undefined;
   /** Whether to send the executor's `context` with each call. Default false. */
   sendContext?: boolean | undefined;
+  /**
+   * A JSON Schema for each tool that declares no output, by tool name. It describes the value that scripts get, as
+   * `executor.learnedSchemas()` does, so a list or text is under `result`.
+   */
+  outputSchemas?: Readonly<Record<string, JsonSchema>> | undefined;
+  /** What a result that breaks its schema causes. Default 'error' for the server's schemas, and 'warn' for `outputSchemas`. */
   outputValidation?: 'error' | 'warn' | undefined;
   /** The time allowed for connecting, and the same again for listing the tools. Default 30,000. */
   connectTimeoutMs?: number | undefined;
+  /** The time allowed for one call of a tool. By default, only the run's `timeoutMs` limits it. */
+  timeoutMs?: number | undefined;
   /** Aborting it closes the module, even while it connects. */
   signal?: AbortSignal | undefined;
   /** Called after the module has switched to a tool list that differs from the one before. */
@@ -100,13 +112,16 @@ const CLIENT_CHECKS: OptionChecks<ClientSource> = {
 
 const SETTING_CHECKS: OptionChecks<McpSettings> = {
   description: is.string,
+  includeInstructions: is.boolean,
   tools: is.matching((value) => Array.isArray(value) && value.every(isMcpTool), "a module's saved `tools`"),
   include: stringArray,
   exclude: stringArray,
   ...TRUST_CHECKS,
   sendContext: is.boolean,
+  outputSchemas: checkOutputSchemas,
   outputValidation: is.matching((value) => value === 'error' || value === 'warn', "'error' or 'warn'"),
   connectTimeoutMs: is.wholeNumber(),
+  timeoutMs: is.wholeNumber(),
   signal: is.matching((value) => value instanceof AbortSignal, 'an AbortSignal'),
   onToolsChanged: is.function,
 };

@@ -87,6 +87,10 @@ export class McpSession {
     return this.#isModern && announcesChanges && this.#subscription === undefined;
   }
 
+  get instructions(): string | undefined {
+    return this.handle.client.getInstructions?.();
+  }
+
   get #isModern(): boolean {
     return this.handle.client.getProtocolEra?.() === 'modern';
   }

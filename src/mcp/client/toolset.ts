@@ -1,36 +1,49 @@
 // Builds one module's toolset from its server's tool list. It applies the host's filters and trust settings, and binds
 // each tool to the module's connection.
+import type { Json } from '../../../sandbox/json.js';
 import { CONTEXT_KEY, SECRETS_KEY, type ToolExtra } from '../../modules/extra.js';
+import { toSuccessEnvelope } from '../../modules/json-values.js';
+import { createNameMatcher, listUnmatchedPatterns } from '../../modules/name-patterns.js';
 import type { Tool, Toolset } from '../../modules/toolset.js';
 import { resolveAnnotations } from '../../modules/trust.js';
 import { didYouMean } from '../../util/suggest.js';
-import { matchesWildcard } from '../../util/wildcard.js';
-import type { Connection } from './connection.js';
+import { truncate } from '../../util/text.js';
+import type { Connection, ServerListing } from './connection.js';
 import type { McpSettings, McpTool } from './options.js';
+import { findPinnedSchema } from './pinned-schemas.js';
 import { readServerResult } from './results.js';
 import { getSharedToolset } from './shared-toolsets.js';
 
+/** The most of a server's instructions that the model is shown. They are part of every request to the model. */
+const MAX_INSTRUCTIONS_CHARS = 4000;
+
 export function buildToolset(
   name: string,
-  definitions: readonly McpTool[],
+  { tools: definitions, instructions = '' }: ServerListing,
   settings: McpSettings,
   connection: Connection,
 ): Toolset {
-  const { description, outputValidation = 'error', include, exclude } = settings;
-  const exposed = definitions.filter(
-    ({ name }) => matchesAny(include ?? ['*'], name) && !matchesAny(exclude ?? [], name),
+  const { outputValidation = 'error', include, exclude } = settings;
+  const shownInstructions = settings.includeInstructions ? truncate(instructions.trim(), MAX_INSTRUCTIONS_CHARS) : '';
+  const description = [settings.description, shownInstructions].filter(Boolean).join('\n\n') || undefined;
+  const isIncluded = createNameMatcher(include ?? ['*']);
+  const isExcluded = createNameMatcher(exclude ?? []);
+  const exposed = definitions.filter(({ name }) => isIncluded(name) && !isExcluded(name));
+  const sharedToolset = getSharedToolset(
+    { name, description, outputValidation },
+    exposed.map((definition) => ({
+      ...definition,
+      outputSchema: findPinnedSchema(definition, settings) ?? definition.outputSchema,
+    })),
   );
-  const sharedToolset = getSharedToolset({ name, description, outputValidation }, exposed);
   const tools = new Map<string, Tool>();
   for (const definition of exposed) {
     const tool = sharedToolset.tools.get(definition.name);
-    if (tool) tools.set(tool.name, bindTool(tool, definition, settings, connection));
+    const bind = findPinnedSchema(definition, settings) ? bindPinnedTool : bindTool;
+    if (tool) tools.set(tool.name, bind(tool, definition, settings, connection));
   }
-  return { ...sharedToolset, tools, sharedToolset };
+  return { ...sharedToolset, timeoutMs: settings.timeoutMs, tools, sharedToolset };
 }
-
-const matchesAny = (patterns: readonly string[], name: string) =>
-  patterns.some((pattern) => matchesWildcard(pattern, name));
 
 /**
  * Returns a warning for each tool that the settings name and the server does not have. Without it, a misspelt name in
@@ -39,14 +52,16 @@ const matchesAny = (patterns: readonly string[], name: string) =>
 export function listUnknownToolWarnings(
   moduleName: string,
   definitions: readonly McpTool[],
-  { include, exclude, annotations }: McpSettings,
+  { include, exclude, annotations, outputSchemas }: McpSettings,
 ): string[] {
   const knownNames = definitions.map(({ name }) => name);
-  const matchesNoTool = (pattern: string) => !knownNames.some((name) => matchesWildcard(pattern, name));
+  const knownSet = new Set(knownNames);
+  const listUnknownKeys = (byTool: object = {}) => Object.keys(byTool).filter((name) => !knownSet.has(name));
   const unknownNames = {
-    include: include?.filter(matchesNoTool) ?? [],
-    exclude: exclude?.filter(matchesNoTool) ?? [],
-    annotations: Object.keys(annotations ?? {}).filter((name) => !knownNames.includes(name)),
+    include: listUnmatchedPatterns(include ?? [], knownNames),
+    exclude: listUnmatchedPatterns(exclude ?? [], knownNames),
+    annotations: listUnknownKeys(annotations),
+    outputSchemas: listUnknownKeys(outputSchemas),
   };
   return Object.entries(unknownNames).flatMap(([option, names]) =>
     names.map((name) => {
@@ -65,6 +80,20 @@ function bindTool(tool: Tool, definition: McpTool, settings: McpSettings, connec
       const _meta = buildRequestMeta(extra, settings);
       const params = { name: tool.name, arguments: input as Record<string, unknown>, _meta };
       return readServerResult(await connection.callTool({ definition, params, signal, onProgress }), annotatedTool);
+    },
+  };
+}
+
+/** Reads the result as that of a tool with no schema, so that scripts get the same value as without `outputSchemas`. */
+function bindPinnedTool(tool: Tool, definition: McpTool, settings: McpSettings, connection: Connection): Tool {
+  const untypedTool = bindTool({ ...tool, output: undefined }, definition, settings, connection);
+  return {
+    ...untypedTool,
+    output: tool.output && { ...tool.output, warnsOnce: true },
+    ...{ outputValidation: settings.outputValidation ?? 'warn' },
+    async invoke(input, extra) {
+      const { value, ...rest } = await untypedTool.invoke(input, extra);
+      return { ...rest, value: toSuccessEnvelope(value as Json | undefined) };
     },
   };
 }
