@@ -111,10 +111,10 @@ export class Invocation {
   }
 
   async #validateOutput({ value, media = [] }: ToolOutput): Promise<CallOutput> {
-    const { output: outputSchema } = this.tool;
+    const { output: outputSchema, outputValidation = this.toolset.outputValidation } = this.tool;
     const { json, issues } = await parseResult(value, outputSchema);
     const problem = issues && describeIssues('result', issues);
-    if (problem !== undefined && this.toolset.outputValidation === 'error') throw this.#invalidOutputError(problem);
+    if (problem !== undefined && outputValidation === 'error') throw this.#invalidOutputError(problem);
 
     const output = outputSchema ? json : toSuccessEnvelope(json);
     // A tool can report a failure by returning `{ success: false }`. That is masked in the same way as an error.

@@ -32,6 +32,8 @@ export interface Tool {
   readonly remote?: true | undefined;
   /** How long the handler may take for one call. It replaces the toolset's `timeoutMs`. */
   readonly timeoutMs?: number | undefined;
+  /** Replaces the toolset's `outputValidation` for this tool. */
+  readonly outputValidation?: 'error' | 'warn' | undefined;
   readonly input?: Schema | undefined;
   readonly output?: Schema | undefined;
   /** Calls the handler with an input that is already parsed. It validates nothing: `Invocation` does that. */
