@@ -4,6 +4,7 @@ import type { AroundCall, Policy } from './call/policy.js';
 import { checkDecisions, type Decisions } from './core/decisions.js';
 import type { Limits } from './core/limits.js';
 import type { RunEvent, RunResult } from './core/result.js';
+import { checkSources, type Source } from './core/sources.js';
 import type { ModuleContext, Secrets } from './modules/extra.js';
 import type { ToolFilter } from './modules/filter-toolsets.js';
 import { type Module, TOOLSET } from './modules/toolset.js';
@@ -20,6 +21,8 @@ export interface ExecutorOptions<Locals = unknown> {
   secrets?: Readonly<Record<string, Secrets | undefined>>;
   /** The owner of these runs, such as a tenant and conversation. No other scope can see them. */
   scope?: string;
+  /** Who these runs count against when the pool is shared out, such as a customer. The default is the scope. */
+  tenant?: string | undefined;
   limits?: Partial<Limits>;
   policy?: Policy<NoInfer<Locals>>;
   aroundCall?: AroundCall<NoInfer<Locals>>;
@@ -51,6 +54,13 @@ export interface RunOptions extends ExecutionOptions {
   limits?: Partial<Limits> | undefined;
   /** The id of the failed run that this one corrects. A write that it made is not made again. */
   retryOf?: string | undefined;
+  /**
+   * The tools whose results had reached the script's author or `state`: `[]` at first, and then the last result's `seen`.
+   * Without it, the author is assumed to have read untrusted text.
+   */
+  seen?: readonly Source[] | undefined;
+  /** What the user typed in this conversation. The data-flow guard trusts its words. */
+  userText?: string | undefined;
 }
 
 export interface ResumeOptions extends ExecutionOptions {
@@ -67,6 +77,7 @@ export const EXECUTOR_OPTIONS: OptionChecks<ExecutorOptions> = {
   context: is.anything,
   secrets: checkSecrets,
   scope: is.string,
+  tenant: is.string,
   limits: is.anything,
   policy: is.function,
   aroundCall: is.function,
@@ -90,6 +101,8 @@ export const RUN_OPTIONS: OptionChecks<RunOptions> = {
   state: is.anything,
   limits: is.anything,
   retryOf: is.string,
+  seen: checkSources,
+  userText: is.string,
 };
 
 export const RESUME_OPTIONS: OptionChecks<ResumeOptions> = { ...EXECUTION_OPTIONS, decisions: checkDecisions };

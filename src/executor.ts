@@ -8,6 +8,7 @@ import { DEFAULT_MAX_INSTRUCTION_CHARS, getCatalogue } from './catalogue/catalog
 import { RunFailure } from './core/errors.js';
 import { DEFAULT_LIMITS, type Limits, limitError, mergeLimits } from './core/limits.js';
 import type { Approval, Diagnostic, RunEvent, RunResult } from './core/result.js';
+import type { Source } from './core/sources.js';
 import {
   EXECUTOR_OPTIONS,
   type ExecutionOptions,
@@ -19,7 +20,7 @@ import {
 } from './executor-options.js';
 import { type Claim, openClaim } from './journal/claim.js';
 import { RunRepository } from './journal/run-repository.js';
-import { buildResult, createRunSummary } from './journal/run-state.js';
+import { ASSUMED_SEEN, buildResult, createRunSummary } from './journal/run-state.js';
 import { withContextDefaults } from './modules/extra.js';
 import { filterToolsets } from './modules/filter-toolsets.js';
 import { warnOfMisspeltModules } from './modules/misspelt-secrets.js';
@@ -90,7 +91,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
   const modules = [...options.modules];
   warnOfMisspeltModules(Object.keys(secrets ?? {}), modules);
   const limits = mergeLimits(DEFAULT_LIMITS, options.limits);
-  const pool = getPoolInternals(options.pool);
+  const pool = getPoolInternals(options.pool, options.tenant ?? scope);
 
   const advice = policy && maxInstructionChars > APPROVAL_ADVICE.length ? APPROVAL_ADVICE : '';
   const catalogueChars = maxInstructionChars - advice.length;
@@ -100,6 +101,10 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     return tools ? filterToolsets(toolsets, tools) : toolsets;
   }
   const catalogue = () => getCatalogue(getToolsets());
+
+  function listModuleTools(name: string): string[] {
+    return modules.flatMap((module) => (module.name === name ? [...module[TOOLSET]().tools.keys()] : []));
+  }
 
   function openRepository(runId: string): RunRepository {
     const repository = new RunRepository(store, scope, requireString('A run id', runId));
@@ -117,6 +122,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     const toolsets = getToolsets();
     const host = {
       toolsets,
+      listModuleTools,
       scope,
       locals,
       context: withContextDefaults(context),
@@ -180,6 +186,9 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
         runId,
         source: requireString('The code', code),
         state: options.state,
+        seen: options.seen ?? ASSUMED_SEEN,
+        // Only a policy reads it, so it is not stored without one.
+        userText: (policy && options.userText) ?? '',
         limits: mergeLimits(limits, options.limits),
         typeCheck,
         pool,
@@ -188,7 +197,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
       };
       const result = await execute('run', options, (host, emitStart) =>
         startRun({ ...request, host, onAdmitted: () => emitStart(runId) }).catch((error) =>
-          buildFailedResult(runId, error, request.source),
+          buildFailedResult(runId, error, request.source, request.seen),
         ),
       );
       return announceApprovals(result, []);
@@ -234,9 +243,9 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
 }
 
 /** Turns a `RunFailure` into a result, and throws anything else again. */
-function buildFailedResult(runId: string, thrown: unknown, code?: string): RunResult {
+function buildFailedResult(runId: string, thrown: unknown, code?: string, seen?: readonly Source[]): RunResult {
   if (!(thrown instanceof RunFailure)) throw thrown;
-  return buildResult(createRunSummary(runId, code), { status: 'error', error: thrown.error });
+  return buildResult(createRunSummary(runId, code, seen), { status: 'error', error: thrown.error });
 }
 
 function requireString(label: string, value: unknown): string {

@@ -6,6 +6,7 @@ import { formatApprovalId, listApprovals } from '../journal/approval-ids.js';
 import { type CallState, isFinished, mayRepeat } from '../journal/call-state.js';
 import type { RunState, RunSummary } from '../journal/run-state.js';
 import { Call } from './call.js';
+import type { ApprovalRequest } from './hooks.js';
 
 export { checkDecisions, type Decisions } from '../core/decisions.js';
 
@@ -60,31 +61,28 @@ export function applyDecisions(run: RunState, decisions: Decisions): boolean {
 /** Approves a call that the policy asks about, if an earlier call's `forRun` decision covers it and is not used up. */
 export function applyRunApproval(
   call: Call,
-  reason: string | undefined,
+  request: ApprovalRequest,
   repeat: boolean | undefined,
   run: RunState,
 ): void {
   const { state } = call;
   if (state.decision && !state.coveredBy) return;
+  const repeatsUnknownWrite = (other: CallState) =>
+    other.fingerprint === state.fingerprint && other.effect === 'unknown' && isFinished(other);
   // A call is asked about a second time only if its input has changed.
   const inputChanged = state.approvalRequests > 1;
-  const repeatsUnknownWrite = run.calls.some(
-    (other) => isFinished(other) && other.effect === 'unknown' && other.fingerprint === state.fingerprint,
-  );
-  const needsOwnApproval = mayRepeat(state) || repeatsUnknownWrite || repeat === true || inputChanged;
+  const needsOwnApproval = request.singleUse || mayRepeat(state) || repeat === true || inputChanged;
   const hasCallsLeft = ({ id, decision }: CallState) =>
     run.calls.filter((other) => other.coveredBy === id && other !== state).length < (decision?.forRun?.maxCalls ?? 0);
-  const source = needsOwnApproval
-    ? undefined
-    : run.calls.find(
-        (earlier, index) => index < call.index && isRunApprovalFor(earlier, state, reason) && hasCallsLeft(earlier),
-      );
-  if (source) call.approveLike(source);
+  const source = run.calls.find(
+    (earlier, index) => index < call.index && isRunApprovalFor(earlier, state, request.reason) && hasCallsLeft(earlier),
+  );
+  if (source && !needsOwnApproval && !run.calls.some(repeatsUnknownWrite)) call.approveLike(source);
   // It was covered before the run was last stored, and the policy now asks for another reason.
   else if (state.coveredBy) call.revokeApproval();
 }
 
 function isRunApprovalFor(source: CallState, { module, tool }: CallState, reason: string | undefined): boolean {
-  const isOwnRunApproval = source.decision?.forRun !== undefined && source.coveredBy === undefined;
+  const isOwnRunApproval = source.decision?.forRun !== undefined && source.coveredBy === undefined && !source.singleUse;
   return isOwnRunApproval && source.module === module && source.tool === tool && source.approvalReason === reason;
 }

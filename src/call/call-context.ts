@@ -4,6 +4,7 @@ import type { WriteHistory } from '../journal/write-history.js';
 import type { Permit } from '../pool/admission.js';
 import type { Semaphore } from '../util/semaphore.js';
 import type { TimeSlicer } from '../util/time-slicer.js';
+import type { CallHistory } from './call-history.js';
 import type { RunContext } from './run-context.js';
 
 /** What a call needs from the run that it belongs to. */
@@ -13,6 +14,8 @@ export interface CallContext {
   host: RunContext;
   /** The writes of the attempts that this run retries. */
   earlierWrites: WriteHistory;
+  /** What the policy may ask about the run so far. */
+  history: CallHistory;
   /** The run's place in the pool, which is charged for the memory that inputs and results take. */
   permit: Permit;
   checkpointer: Checkpointer;

@@ -8,6 +8,7 @@ import { TimeSlicer } from '../util/time-slicer.js';
 import { Call } from './call.js';
 import { type CallContext, RUN_ENDED } from './call-context.js';
 import { interruptedError } from './call-errors.js';
+import { CallHistory } from './call-history.js';
 import { executeCall, type ParsedRequest, parseRequest, receiveCall, replyWithError } from './execute-call.js';
 import { findToolset } from './run-context.js';
 import { traceCall } from './telemetry.js';
@@ -19,13 +20,14 @@ export class CallTracker {
   /** The calls that `executeCall` is working on. A call that awaits approval is not among them. */
   readonly #active = new Map<Call, Promise<CallState>>();
 
-  constructor(context: Omit<CallContext, 'toolSignal' | 'concurrency' | 'decidedCalls' | 'slicer'>) {
+  constructor(context: Omit<CallContext, 'history' | 'toolSignal' | 'concurrency' | 'decidedCalls' | 'slicer'>) {
     const { run, host } = context;
     const toolSignal = this.#toolController.signal;
     // Every call in flight may add a listener, and Node would warn of a leak at ten.
     setMaxListeners(0, toolSignal);
     const concurrency = new Semaphore(run.limits.maxConcurrentCalls);
-    this.#context = { ...context, toolSignal, concurrency, decidedCalls: [], slicer: new TimeSlicer() };
+    const history = new CallHistory(run);
+    this.#context = { ...context, history, toolSignal, concurrency, decidedCalls: [], slicer: new TimeSlicer() };
     this.#calls = run.calls.map((_, index) => new Call(run, index, host.emit));
   }
 

@@ -6,9 +6,10 @@ import { type RunState, roundMs } from '../journal/run-state.js';
 import type { WriteMatch } from '../journal/write-history.js';
 import type { ValidInput } from '../modules/invocation.js';
 import type { ToolError } from '../modules/tool-error.js';
+import type { ApprovalRequest } from './hooks.js';
 import type { RunContext } from './run-context.js';
 
-type NewCall = Pick<CallState, 'module' | 'tool' | 'input' | 'write' | 'fingerprint' | 'idempotencyKey'>;
+type NewCall = Pick<CallState, 'module' | 'tool' | 'input' | 'write' | 'fingerprint' | 'idempotencyKey' | 'step'>;
 
 export class Call {
   /** A call that was restored from the store has had its `call_start` event already. */
@@ -80,10 +81,11 @@ export class Call {
     this.#update({ reused: true, input: earlier.input ?? this.state.input });
   }
 
-  awaitApproval(reason: string | undefined): void {
+  awaitApproval({ reason, singleUse }: ApprovalRequest): void {
     this.#update({
       phase: 'awaiting-approval',
       approvalReason: reason,
+      singleUse,
       approvalRequests: Math.max(this.state.approvalRequests, 1),
     });
   }

@@ -5,17 +5,10 @@
 //
 // The request comes from a worker, so nothing in it is trusted. The reply goes into the journal, from which
 // `Execution.#followCall` has it sent to the script. `CallTracker.resume` decides which calls start again after a resume.
-import { copyJson, type Json } from '../../sandbox/json.js';
+import type { Json } from '../../sandbox/json.js';
 import { RunFailure } from '../core/errors.js';
 import { limitError } from '../core/limits.js';
-import {
-  type CallState,
-  isFinished,
-  mayRepeat,
-  needsCheckpoint,
-  parseCallId,
-  toCallRecord,
-} from '../journal/call-state.js';
+import { type CallState, isFinished, needsCheckpoint, parseCallId } from '../journal/call-state.js';
 import { appendEvent, type CallRequest } from '../journal/journal.js';
 import { TAKEN_OVER } from '../journal/run-repository.js';
 import { addWarning } from '../journal/run-state.js';
@@ -38,8 +31,8 @@ import {
 } from './call-errors.js';
 import { type ApprovalRequest, askPolicy, runAroundCall } from './hooks.js';
 import { chargeMemory, checkPayload } from './payload-limits.js';
-import type { ToolCall } from './policy.js';
 import { describeUnknownModule, findToolset } from './run-context.js';
+import { buildToolCall } from './tool-call.js';
 
 export interface ParsedRequest {
   /** The input as the script wrote it, or an `Error` that says why the script's value is not JSON. */
@@ -59,7 +52,9 @@ export function receiveCall(request: CallRequest, context: CallContext): { call:
   const fingerprint = computeFingerprint({ module, tool, input });
   const idempotencyKey = earlierWrites.nextIdempotencyKey(fingerprint);
   const write = findToolset(host.toolsets, module)?.tools.get(tool)?.annotations.readOnlyHint !== true;
-  return { call: Call.create(run, { module, tool, input, write, fingerprint, idempotencyKey }, host.emit), parsed };
+  const step = run.journal.lastIdle.steps + 1;
+  const call = Call.create(run, { module, tool, input, write, fingerprint, idempotencyKey, step }, host.emit);
+  return { call, parsed };
 }
 
 export function parseRequest({ sendable, text, repeat }: CallRequest): ParsedRequest {
@@ -80,7 +75,7 @@ export async function executeCall(call: Call, request: ParsedRequest, context: C
       replyWithOutput(call, result, context);
     } else {
       throwIfRunEnded(context);
-      call.awaitApproval(result.reason);
+      call.awaitApproval(result);
     }
   } catch (error) {
     // A denial can end the script, as in `Promise.all`. So the calls that were approved beside it are made first.
@@ -133,11 +128,11 @@ async function authorizeAndSend(
   if (earlier?.effect === 'done') return reuseResult(call, earlier);
 
   // 4. Ask the policy. It is asked again after an approval, and its denial still wins.
-  const getToolCall = once(() => buildToolCall(call, invocation, context));
+  const getToolCall = once(() => buildToolCall(call, request.input as Json, invocation, context));
   const verdict = host.policy ? await askPolicy(host.policy, getToolCall(), invocation) : 'allow';
   // A changed input needs approval again, even if the policy now allows it.
   if (changed) return verdict === 'allow' ? { reason: call.state.approvalReason } : verdict;
-  if (verdict !== 'allow') applyRunApproval(call, verdict.reason, request.repeat, context.run);
+  if (verdict !== 'allow') applyRunApproval(call, verdict, request.repeat, context.run);
   const approved = call.state.decision?.approved === true;
   if (verdict !== 'allow' && !approved) return verdict;
 
@@ -186,31 +181,6 @@ function reuseResult(call: Call, earlier: CallState): CallOutput {
   if (earlier.outputDropped) throw droppedOutputError(call.state);
   if (earlier.error) throw new ToolError(call.state, earlier.error, 'done');
   return { output: earlier.output, effect: 'done', media: [] };
-}
-
-/** Builds what the policy and `aroundCall` see. The input is a copy, so they cannot change what is sent. */
-function buildToolCall({ state, index }: Call, { tool }: Invocation, { run, host }: CallContext): ToolCall {
-  return {
-    runId: run.runId,
-    ...(host.scope !== undefined && { scope: host.scope }),
-    id: state.id,
-    module: state.module,
-    tool: tool.name,
-    input: copyJson(state.input),
-    get sent() {
-      return copyJson(state.sent === undefined ? state.input : state.sent);
-    },
-    annotations: tool.annotations,
-    trusted: tool.trusted,
-    idempotencyKey: state.idempotencyKey,
-    mayRepeat: mayRepeat(state),
-    ...(state.decision && { decision: copyJson(state.decision) }),
-    locals: host.locals,
-    context: host.context,
-    get earlierCalls() {
-      return [...run.retry.earlierCalls, ...run.calls.slice(0, index)].map(toCallRecord);
-    },
-  };
 }
 
 /** Calls the tool. `invocation.invoke` validates its result, and masks secrets in its errors. */

@@ -8,6 +8,7 @@ import type { AroundCall, Policy, ToolCall } from './policy.js';
 export interface ApprovalRequest {
   /** The policy's reason, if it gave one. */
   reason: string | undefined;
+  singleUse?: true | undefined;
 }
 
 /** Throws `ToolError` unless the policy clearly allows the call or asks about it. */
@@ -27,7 +28,9 @@ export async function askPolicy(
   if (isRecord(verdict) && typeof verdict.deny === 'string') {
     throw deniedError(invocation, `the host's policy denied it. ${verdict.deny}`);
   }
-  if (isRecord(verdict) && typeof verdict.ask === 'string' && !('deny' in verdict)) return { reason: verdict.ask };
+  if (isRecord(verdict) && typeof verdict.ask === 'string' && !('deny' in verdict)) {
+    return { reason: verdict.ask, singleUse: verdict.singleUse ? true : undefined };
+  }
   const mistake = new TypeError("A policy must return 'allow', 'ask', { ask: reason } or { deny: reason }.");
   throw deniedError(invocation, "the host's policy failed.", mistake);
 }

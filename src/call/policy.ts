@@ -1,9 +1,24 @@
 // The public types of the two hooks on a call: the policy, which decides whether it may be made, and `aroundCall`,
 // which wraps it.
+import type { JsonSchema } from '../../declarations/index.js';
 import type { Json } from '../../sandbox/json.js';
 import type { CallRecord, Decision } from '../core/result.js';
+import type { Source } from '../core/sources.js';
 import type { ModuleContext } from '../modules/extra.js';
 import type { ToolAnnotations } from '../modules/toolset.js';
+
+export const EVIDENCE: unique symbol = Symbol.for('glovebox.evidence');
+
+/** What the data-flow guard compares, to tell where a call's values came from. */
+interface Evidence {
+  /** The input as the script wrote it. A schema's defaults and transforms are the host's, so they need no evidence. */
+  written: Json;
+  /** The literal fields of each call of this tool in the script's text. */
+  literals: Json[];
+  inputSchema: JsonSchema | undefined;
+  /** The names of all the module's tools, also those that this executor hides. */
+  moduleTools: string[];
+}
 
 /** What the policy and `aroundCall` see of a call. */
 export interface ToolCall<Locals = unknown> {
@@ -29,9 +44,16 @@ export interface ToolCall<Locals = unknown> {
   context: ModuleContext;
   /** The calls of the runs that this one retries, then this run's earlier calls. Some may still be pending. */
   readonly earlierCalls: readonly CallRecord[];
+  /** The tools whose results or errors had reached the script's author, and the script when it made this call. */
+  readonly seen: { author: readonly Source[]; script: readonly Source[] };
+  /** What the user typed, from the run's `userText`. It is empty if there was none. */
+  userText: string;
+  /** For Glovebox's own use. */
+  [EVIDENCE]?: () => Evidence;
 }
 
-export type Verdict = 'allow' | 'ask' | { ask: string } | { deny: string };
+/** With `singleUse`, the call needs a decision of its own: no `forRun` approval covers it. */
+export type Verdict = 'allow' | 'ask' | { ask: string; singleUse?: boolean } | { deny: string };
 
 export type Policy<Locals = unknown> = (call: ToolCall<Locals>) => Verdict | Promise<Verdict>;
 

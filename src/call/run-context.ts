@@ -7,6 +7,8 @@ import type { AroundCall, Policy } from './policy.js';
 /** What the host supplies to one `run` or `resume`. None of it is stored, or sent to a worker. */
 export interface RunContext {
   toolsets: readonly Toolset[];
+  /** Lists the names of a module's tools, with those that the executor's filter hides. */
+  listModuleTools(module: string): string[];
   scope: string | undefined;
   locals: unknown;
   context: ModuleContext;

@@ -6,6 +6,8 @@ import { stripCodeFence } from './code-fence.js';
 import { buildDiagnostics, buildRejection, createError } from './diagnostics.js';
 import { normalise } from './normalise.js';
 import { getErrorKind, precheck } from './precheck.js';
+import { indexDeclarations } from './scan-declarations.js';
+import { findLiteralCalls } from './scan-literals.js';
 import { transpile } from './transpile.js';
 
 const UNCLOSED_FENCE =
@@ -40,5 +42,7 @@ async function runStages(source: string, modules: readonly ModuleDeclarations[] 
   const diagnostics = buildDiagnostics(file, modules ? check(file, normalised, modules) : []);
   const script = await transpiling;
   if (Array.isArray(script)) return buildRejection('syntax', buildDiagnostics(file, script));
-  return diagnostics[0]?.severity === 'error' ? buildRejection('type', diagnostics) : { script, diagnostics };
+  if (diagnostics[0]?.severity === 'error') return buildRejection('type', diagnostics);
+  const literals = findLiteralCalls(file, nodes, indexDeclarations(nodes));
+  return { script: { ...script, literals }, diagnostics };
 }

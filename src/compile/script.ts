@@ -7,4 +7,15 @@ export interface Script {
   code: string;
   /** A `Positions` object, which `findSourcePosition` uses to map a position in `code` back to the submitted text. */
   positions: Json;
+  /** The tool calls in the script's text. A record from an earlier release has none. */
+  literals?: LiteralCall[] | undefined;
+  /** What the check found out that helps to explain the run afterwards. Nothing that decides about a call reads it. */
+  analysis?: Json | undefined;
+}
+
+/** A call in a script's text. Its `input` has only the fields that are literals, or constants that hold one. */
+export interface LiteralCall {
+  module: string;
+  tool: string;
+  input: Json;
 }

@@ -1,5 +1,6 @@
 // The public types of a run's result and events. All of it is JSON.
 import type { Json } from '../../sandbox/json.js';
+import type { Source } from './sources.js';
 import type { Media, Progress } from './tool-output.js';
 
 export type ErrorKind =
@@ -87,7 +88,7 @@ export interface Decision {
   reason?: string;
   /**
    * Also approves up to `maxCalls` later calls of the same tool in this run, where the policy asks for the same reason.
-   * It never covers a call that may repeat a write, or whose input has changed since it was shown.
+   * It never covers a call that may repeat a write, whose input has changed since it was shown, or that is `singleUse`.
    */
   forRun?: { maxCalls: number };
 }
@@ -109,6 +110,8 @@ export interface CallRecord {
   /** True if the tool was not called, because an earlier attempt made the same write and this is its result. */
   reused: boolean;
   idempotencyKey: string;
+  /** Why the policy asked about this call, if it gave a reason. */
+  approvalReason?: string;
   decision?: Decision;
   /** Milliseconds since the run began, not counting pauses. A call that waited for approval starts when it is decided. */
   startMs: number;
@@ -128,6 +131,8 @@ export interface Approval {
   reason?: string;
   /** Set if an earlier attempt may have made the same write. */
   mayRepeat?: true;
+  /** Set if the policy wants each such call decided by itself, so that `forRun` covers no other. */
+  singleUse?: true;
 }
 
 /** Time spent paused or replaying is not counted. */
@@ -152,6 +157,8 @@ export type RunResult = RunOutcome & {
   calls: CallRecord[];
   attachments: Attachment[];
   warnings: Diagnostic[];
+  /** What had reached the script's author, and the tools that answered this run. Pass it to the next `run`. */
+  seen: Source[];
   timings: Timings;
 };
 

@@ -26,6 +26,7 @@ export function listApprovals({ runId, calls }: Pick<RunSummary, 'runId' | 'call
         input: sent,
         ...(reason !== undefined && { reason }),
         ...(mayRepeat(call) && { mayRepeat: true }),
+        ...(call.singleUse && { singleUse: true }),
       };
     });
 }

@@ -40,10 +40,14 @@ export interface CallState {
 
   /** A hash of the module, the tool and the input as the script sent it. */
   readonly fingerprint: string;
+  /** The step of the script in which it made this call. A record from an earlier release lacks it. */
+  readonly step?: number | undefined;
   /** How many times approval has been requested for this call. Each request has its own id. */
   readonly approvalRequests: number;
   /** The policy's reason for the latest of those requests. */
   readonly approvalReason?: string | undefined;
+  /** No `forRun` decision may answer the latest request. */
+  readonly singleUse?: true | undefined;
   /** The id of the call whose `forRun` decision approved this one. */
   readonly coveredBy?: string | undefined;
   /** This call is the same write as one that an earlier attempt made, and has taken over its idempotency key. */
@@ -78,6 +82,12 @@ export function isNewWrite({ write, reused, effect }: CallState): boolean {
   return write && !reused && effect !== 'none';
 }
 
+/** Whether a call's result or error may hold text from its tool. An error from Glovebox may quote the tool, too. */
+export function isSource(call: CallState): boolean {
+  const wasRefused = call.error?.reason === 'unknown_tool' || call.error?.reason === 'denied';
+  return isFinished(call) && !(wasRefused && call.effect === 'none');
+}
+
 /** Whether this very write may have been made already, by an earlier attempt or by a host that stopped. */
 export function mayRepeat({ matchesEarlierWrite, resent }: CallState): boolean {
   return matchesEarlierWrite || resent === true;
@@ -94,6 +104,7 @@ export function toCallRecord(call: CallState): CallRecord {
   const outcome = phase === 'succeeded' ? 'ok' : phase === 'failed' ? 'failed' : 'pending';
   const record: CallRecord = { id, module, tool, input, outcome, effect, write, reused, idempotencyKey, startMs };
   if (call.sent !== undefined) record.sent = call.sent;
+  if (call.approvalReason !== undefined) record.approvalReason = call.approvalReason;
   if (call.decision) record.decision = call.decision;
   if (call.output !== undefined) record.output = call.output;
   if (call.error) record.error = call.error;

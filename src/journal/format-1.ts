@@ -6,7 +6,7 @@ import type { Attachment, CallRecord, Diagnostic, Log, RunOutcome } from '../cor
 import { Stopwatch } from '../util/stopwatch.js';
 import type { CallPhase, CallState } from './call-state.js';
 import { type Journal, restoreOutputs } from './journal.js';
-import type { RunState, RunSummary, SavedRun } from './run-state.js';
+import { ASSUMED_SEEN, type RunState, type RunSummary, type SavedRun } from './run-state.js';
 import type { RetryContext } from './write-history.js';
 
 export type StoredRun =
@@ -88,6 +88,7 @@ async function readState(data: StoredState): Promise<RunState> {
     calls: await restoreOutputs(calls, data.journal.events),
     limits: { ...DEFAULT_LIMITS, ...data.limits },
     retry: readRetry(data.lineage),
+    userText: '',
     journal: readJournal(data.journal),
     compileMs: timings.compileMs,
     clocks: { total: new Stopwatch(timings.totalMs), timeout: new Stopwatch(timeoutMs), timers: new Stopwatch() },
@@ -103,6 +104,7 @@ function readSummary(summary: StoredSummary): RunSummary {
   return {
     runId,
     code: '',
+    authorSeen: ASSUMED_SEEN,
     calls: calls.map(readCall),
     logs,
     attachments,

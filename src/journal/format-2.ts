@@ -6,14 +6,15 @@
 // Users have these records in their stores, and replicas of other releases read them, so no key here may be renamed or
 // change its meaning. The objects in memory are free to change, as long as the mappings below follow them.
 // Public types such as `Log` and `Decision` are stored as they are, because they cannot change either.
-import type { Json } from '../../sandbox/json.js';
+import type { Script } from '../compile/script.js';
 import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
-import type { Attachment, CallError, Decision, Diagnostic, Effect, Log, RunOutcome, Timings } from '../core/result.js';
+import type { Attachment, Diagnostic, Log, RunOutcome, Timings } from '../core/result.js';
+import type { Source } from '../core/sources.js';
 import { Stopwatch } from '../util/stopwatch.js';
-import { type CallPhase, type CallState, isFinished, parseCallId } from './call-state.js';
+import { type CallState, isFinished, parseCallId } from './call-state.js';
+import { readCall, readRetry, type StoredCall, type StoredRetry, writeCall, writeRetry } from './format-2-calls.js';
 import { createJournal, restoreOutputs } from './journal.js';
-import { type EndedRun, type RunState, type RunSummary, summarize } from './run-state.js';
-import type { RetryContext } from './write-history.js';
+import { ASSUMED_SEEN, type EndedRun, type RunState, type RunSummary, summarize } from './run-state.js';
 
 export type Entry = ProgressEntry | ResultEntry;
 
@@ -45,10 +46,12 @@ interface StoredEnd {
 interface StoredStart {
   runId: string;
   code: string;
+  seen?: readonly Source[] | undefined;
+  userText?: string | undefined;
   /** A record lacks the limits that were added after it was written. */
   limits: Partial<Limits>;
   retry: StoredRetry;
-  script: { code: string; positions: Json };
+  script: Script;
   toolNames: string;
   state: string;
   compileMs: number;
@@ -68,49 +71,13 @@ interface ResultEntry extends StoredEnd {
   type: 'result';
   runId: string;
   code: string;
+  seen?: readonly Source[] | undefined;
   retry: StoredRetry;
   calls: StoredCall[];
   logs: Log[];
   attachments: Attachment[];
   warnings: Diagnostic[];
   timings: Timings;
-}
-
-interface StoredRetry {
-  salt: string;
-  seed: string;
-  startTime: number;
-  earlierCalls: StoredCall[];
-}
-
-/** A field that is false, zero or unset is left out. */
-interface StoredCall {
-  id: string;
-  /** The phases before a call is sent are all stored as 'validating', and 'checkpointing' as 'in-flight'. */
-  phase: 'validating' | 'awaiting-approval' | 'in-flight' | 'succeeded' | 'failed';
-  module: string;
-  tool: string;
-  /** This and `sent` are left out if they are the same as in the call's previous entry. */
-  input?: Json | undefined;
-  sent?: Json | undefined;
-  output?: Json | undefined;
-  error?: CallError | undefined;
-  effect: Effect;
-  write?: true | undefined;
-  reused?: true | undefined;
-  key: string;
-  decision?: Decision | undefined;
-  startMs: number;
-  durationMs?: number | undefined;
-  fingerprint: string;
-  approvalRequests?: number | undefined;
-  approvalReason?: string | undefined;
-  /** These marks are also the count of how much of a `forRun` decision is used. */
-  coveredBy?: string | undefined;
-  matchesEarlierWrite?: true | undefined;
-  resent?: true | undefined;
-  droppedInput?: string | undefined;
-  outputDropped?: true | undefined;
 }
 
 /** How much of a run the entries so far hold. */
@@ -185,6 +152,7 @@ export function writeResult({ summary, outcome, wasResumable, retry }: EndedRun)
     type: 'result',
     runId,
     code,
+    seen: summary.authorSeen,
     outcome,
     wasResumable,
     retry: writeRetry(retry),
@@ -210,8 +178,9 @@ export async function readEntries(entries: readonly Entry[]): Promise<RunState |
 }
 
 function readResult(entry: ResultEntry): EndedRun {
-  const { runId, code, calls, logs, attachments, warnings, timings } = entry;
-  const summary: RunSummary = { runId, code, calls: calls.map(readCall), logs, attachments, warnings, timings };
+  const { runId, code, seen: authorSeen = ASSUMED_SEEN, logs, attachments, warnings, timings } = entry;
+  const calls = entry.calls.map(readCall);
+  const summary: RunSummary = { runId, code, authorSeen, calls, logs, attachments, warnings, timings };
   return {
     status: 'ended',
     outcome: entry.outcome,
@@ -221,15 +190,28 @@ function readResult(entry: ResultEntry): EndedRun {
   };
 }
 
-function writeStart({ runId, code, limits, retry, journal, compileMs }: RunState): StoredStart {
-  const { script, toolNames, stateJson } = journal;
-  return { runId, code, limits, retry: writeRetry(retry), script, toolNames, state: stateJson, compileMs };
-}
-
-function readStart({ runId, code, limits, retry, script, toolNames, state, compileMs }: StoredStart): RunState {
+function writeStart({ runId, code, authorSeen, userText, limits, retry, journal, compileMs }: RunState): StoredStart {
   return {
     runId,
     code,
+    seen: authorSeen,
+    userText: userText || undefined,
+    limits,
+    retry: writeRetry(retry),
+    script: journal.script,
+    toolNames: journal.toolNames,
+    state: journal.stateJson,
+    compileMs,
+  };
+}
+
+function readStart(start: StoredStart): RunState {
+  const { runId, code, limits, retry, script, toolNames, state, compileMs } = start;
+  return {
+    runId,
+    code,
+    authorSeen: start.seen ?? ASSUMED_SEEN,
+    userText: start.userText ?? '',
     calls: [],
     logs: [],
     attachments: [],
@@ -270,82 +252,4 @@ function applyProgress(run: RunState, entry: ProgressEntry): void {
   journal.timerCount = totals.timers;
   journal.logCount = totals.logs;
   journal.cpuMs = totals.cpuMs;
-}
-
-const STORED_PHASES: Record<CallPhase, StoredCall['phase']> = {
-  validating: 'validating',
-  authorizing: 'validating',
-  'awaiting-approval': 'awaiting-approval',
-  queued: 'validating',
-  // The call is sent as soon as the store has this entry.
-  checkpointing: 'in-flight',
-  'in-flight': 'in-flight',
-  succeeded: 'succeeded',
-  failed: 'failed',
-};
-
-function writeCall(call: CallState): StoredCall {
-  const { id, module, tool, input, output, error, effect, decision, startMs, durationMs, fingerprint } = call;
-  return {
-    id,
-    phase: STORED_PHASES[call.phase],
-    module,
-    tool,
-    input,
-    sent: call.sent,
-    output,
-    error,
-    effect,
-    write: call.write || undefined,
-    reused: call.reused || undefined,
-    key: call.idempotencyKey,
-    decision,
-    startMs,
-    durationMs,
-    fingerprint,
-    approvalRequests: call.approvalRequests || undefined,
-    approvalReason: call.approvalReason,
-    coveredBy: call.coveredBy,
-    matchesEarlierWrite: call.matchesEarlierWrite || undefined,
-    resent: call.resent,
-    droppedInput: call.droppedInputFingerprint,
-    outputDropped: call.outputDropped,
-  };
-}
-
-function readCall(call: StoredCall): CallState {
-  const { id, phase, module, tool, output, error, effect, decision, startMs, durationMs, fingerprint } = call;
-  return {
-    id,
-    phase,
-    module,
-    tool,
-    input: call.input ?? null,
-    sent: call.sent,
-    output,
-    error,
-    effect,
-    write: call.write ?? false,
-    reused: call.reused ?? false,
-    idempotencyKey: call.key,
-    decision,
-    startMs,
-    durationMs,
-    fingerprint,
-    approvalRequests: call.approvalRequests ?? 0,
-    approvalReason: call.approvalReason,
-    coveredBy: call.coveredBy,
-    matchesEarlierWrite: call.matchesEarlierWrite ?? false,
-    resent: call.resent,
-    droppedInputFingerprint: call.droppedInput,
-    outputDropped: call.outputDropped,
-  };
-}
-
-function writeRetry({ salt, seed, startTime, earlierCalls }: RetryContext): StoredRetry {
-  return { salt, seed, startTime, earlierCalls: earlierCalls.map(writeCall) };
-}
-
-function readRetry({ salt, seed, startTime, earlierCalls }: StoredRetry): RetryContext {
-  return { salt, seed, startTime, earlierCalls: earlierCalls.map(readCall) };
 }

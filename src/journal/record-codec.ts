@@ -12,6 +12,7 @@ import { TimeSlicer } from '../util/time-slicer.js';
 import { listApprovals } from './approval-ids.js';
 import { fromFormat1, type StoredRun } from './format-1.js';
 import { type Cursor, createCursor, type Entry, readEntries, writeProgress, writeResult } from './format-2.js';
+import { buildOverview, type RunOverview } from './run-overview.js';
 import type { EndedRun, SavedRun } from './run-state.js';
 import { measureStoredBytes, serializeEntry } from './serialize-entry.js';
 
@@ -22,6 +23,7 @@ const CHECKSUM_LENGTH = 16;
 const CHECKPOINT_HEADROOM = 9 / 8;
 /** Larger approvals stay out of the header, so that a page of headers stays small. */
 const MAX_HEADER_APPROVAL_CHARS = 16_000;
+const MAX_HEADER_OVERVIEW_CHARS = 4000;
 
 /** This is stored, so its keys cannot change. Times are in milliseconds since 1970. */
 export interface Header {
@@ -39,6 +41,8 @@ export interface Header {
   journalBytes: number;
   /** Left out if they are large, or if the run is still going. They are then found in the entries. */
   approvals?: Approval[] | undefined;
+  /** Left out if it is large, if the run is still going, and by earlier releases. */
+  overview?: RunOverview | undefined;
   /** What the entries count towards `maxStoredBytes`. */
   bytes: number;
   /** A hash chain over the entries. It shows if any was altered, dropped, moved or taken from another record. */
@@ -87,6 +91,7 @@ export async function encodeRecord(
   const entry = state ? writeProgress(state, previous?.cursor, ended) : writeResult(run as EndedRun);
   const cursor = state && createCursor(state, previous?.cursor);
   const approvals = selectHeaderApprovals(run, cursor);
+  const overview = selectHeaderOverview(run);
   const journalBytes = state?.journalBytes ?? 0;
 
   // The script's text does not count, because `maxSourceBytes` bounds it.
@@ -105,6 +110,7 @@ export async function encodeRecord(
     updatedAt: Date.now(),
     journalBytes,
     approvals,
+    overview,
     bytes,
     digest,
   };
@@ -124,6 +130,13 @@ function selectHeaderApprovals(run: SavedRun, cursor: Cursor | undefined): Appro
   if (run.status !== 'paused') return undefined;
   const approvals = listApprovals({ runId: run.state.runId, calls: waiting });
   return measureValue(approvals, MAX_HEADER_APPROVAL_CHARS).chars > MAX_HEADER_APPROVAL_CHARS ? undefined : approvals;
+}
+
+/** A run that is still going gets none, because it is saved at every write, and an overview reads all its calls. */
+function selectHeaderOverview(run: SavedRun): RunOverview | undefined {
+  if (run.status === 'running') return undefined;
+  const overview = buildOverview(run);
+  return JSON.stringify(overview).length > MAX_HEADER_OVERVIEW_CHARS ? undefined : overview;
 }
 
 /** Splits a stored value into its parts. Throws `RunFailure` if it comes from a later release. */

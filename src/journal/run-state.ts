@@ -1,8 +1,9 @@
 // The in-memory state of a run, and the public result that is built from it. format-2.ts maps it to the stored form.
 import type { Limits } from '../core/limits.js';
 import type { Attachment, Diagnostic, Log, RunOutcome, RunResult, Timings } from '../core/result.js';
+import { mergeSources, type Source, UNKNOWN_SOURCE } from '../core/sources.js';
 import type { Stopwatch } from '../util/stopwatch.js';
-import { attachCause, type CallState, toCallRecord } from './call-state.js';
+import { attachCause, type CallState, isSource, toCallRecord } from './call-state.js';
 import type { Journal } from './journal.js';
 import type { RetryContext } from './write-history.js';
 
@@ -11,6 +12,8 @@ export interface RunSummary {
   runId: string;
   /** The script as it was submitted. */
   code: string;
+  /** The sources that had reached the script's author, with those of the runs that this one retries. */
+  authorSeen: readonly Source[];
   /** In the order in which the script made them. */
   calls: CallState[];
   logs: Log[];
@@ -23,6 +26,8 @@ export interface RunSummary {
 export interface RunState extends Omit<RunSummary, 'timings'> {
   limits: Readonly<Limits>;
   retry: RetryContext;
+  /** What the user typed, for the policy. */
+  userText: string;
   journal: Journal;
   compileMs: number;
   /** All three stand still while the run is stored. */
@@ -66,15 +71,18 @@ export interface EndedRun {
   state?: RunState | undefined;
 }
 
-export function createRunSummary(runId: string, code = ''): RunSummary {
+/** What an author is assumed to have read, where nothing says otherwise. */
+export const ASSUMED_SEEN: readonly Source[] = [UNKNOWN_SOURCE];
+
+export function createRunSummary(runId: string, code = '', authorSeen = ASSUMED_SEEN): RunSummary {
   const timings = { totalMs: 0, compileMs: 0, cpuMs: 0 };
-  return { runId, code, calls: [], logs: [], attachments: [], warnings: [], timings };
+  return { runId, code, authorSeen, calls: [], logs: [], attachments: [], warnings: [], timings };
 }
 
 export function summarize(state: RunState): RunSummary {
-  const { runId, code, calls, logs, attachments, warnings, clocks, compileMs, journal } = state;
+  const { runId, code, authorSeen, calls, logs, attachments, warnings, clocks, compileMs, journal } = state;
   const timings = { totalMs: clocks.total.elapsedMs, compileMs, cpuMs: journal.cpuMs };
-  return { runId, code, calls, logs, attachments, warnings, timings };
+  return { runId, code, authorSeen, calls, logs, attachments, warnings, timings };
 }
 
 /** Whether a run with this outcome has yet to end. Such a run has been saved already. */
@@ -96,6 +104,7 @@ export function buildResult(summary: RunSummary, outcome: RunOutcome): RunResult
     calls: calls.map((call) => attachCause(toCallRecord(call), call)),
     attachments,
     warnings,
+    seen: mergeSources(summary.authorSeen, calls.filter(isSource)),
     timings: { totalMs: roundMs(totalMs), compileMs: roundMs(compileMs), cpuMs: roundMs(cpuMs) },
   };
 }

@@ -2,7 +2,8 @@
 import { LRUCache } from 'lru-cache';
 import { RunFailure, refused, UNKNOWN_RUN } from '../core/errors.js';
 import type { Limits } from '../core/limits.js';
-import { type CallState, isNewWrite } from '../journal/call-state.js';
+import { mergeSources, type Source } from '../core/sources.js';
+import { type CallState, isNewWrite, isSource } from '../journal/call-state.js';
 import { Checkpointer } from '../journal/checkpointer.js';
 import { BUSY, type LeaseOptions, type ReleaseLease } from '../journal/lease.js';
 import type { RunRepository } from '../journal/run-repository.js';
@@ -42,6 +43,13 @@ export function isKnownToBeEmpty(runId: string, repository: RunRepository): bool
   return isRefusedRunId(runId) || getUnsavedEmptyRuns().has(repository.key());
 }
 
+export interface Inheritance {
+  retry: RetryContext;
+  /** Whoever corrects a run has read what its author had, and what it returned. */
+  seen: Source[];
+  releaseLease: ReleaseLease | undefined;
+}
+
 /**
  * Loads what the run `runId` inherits from the failed one. Retries of one run take turns under its lease, and each
  * inherits the writes of those before it. So a retry that is sent twice makes its new writes once. Throws `RunFailure`.
@@ -51,7 +59,7 @@ export async function beginRetry(
   failed: RunRepository,
   limits: Readonly<Limits>,
   leaseOptions: LeaseOptions,
-): Promise<{ retry: RetryContext; releaseLease: ReleaseLease | undefined }> {
+): Promise<Inheritance> {
   /** Without `writeAhead`, a script may write while its store accepts nothing, and so may a retry. */
   function ignoreOutage(error: unknown): undefined {
     const isOutage = error instanceof RunFailure && error.error.code === 'store_unavailable';
@@ -76,7 +84,8 @@ export async function beginRetry(
     // A retry of a run that left nothing is like a first run, which may be made again on purpose once it has succeeded.
     const skipsSucceeded = inherited.length === 0 && !hadToWait;
     const calls = [...inherited, ...(await loadWrites(failed, list.runIds, leaseOptions, skipsSucceeded))];
-    return { retry: { ...saved.retry, earlierCalls: await trimCalls(calls, limits) }, releaseLease };
+    const seen = mergeSources(saved.summary.authorSeen, inherited.filter(isSource));
+    return { retry: { ...saved.retry, earlierCalls: await trimCalls(calls, limits) }, seen, releaseLease };
   } catch (error) {
     await releaseLease?.();
     throw error;

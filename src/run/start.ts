@@ -6,10 +6,10 @@ import type { Script } from '../compile/script.js';
 import { RunFailure } from '../core/errors.js';
 import { type Limits, limitError } from '../core/limits.js';
 import type { RunOutcome, RunResult } from '../core/result.js';
+import { mergeSources, type Source } from '../core/sources.js';
 import { isNewWrite } from '../journal/call-state.js';
 import { Checkpointer } from '../journal/checkpointer.js';
 import { createJournal, serializeToolNames } from '../journal/journal.js';
-import type { ReleaseLease } from '../journal/lease.js';
 import type { RunRepository } from '../journal/run-repository.js';
 import {
   buildResult,
@@ -25,13 +25,24 @@ import type { Permit } from '../pool/admission.js';
 import type { PoolInternals } from '../pool/pool.js';
 import { abortable, withTimeout } from '../util/abort.js';
 import { Stopwatch } from '../util/stopwatch.js';
+import { keepLastWords } from '../util/text.js';
 import { Execution } from './execution.js';
-import { beginRetry, createRefusedRunId, createRetryContext, getUnsavedEmptyRuns, isKnownToBeEmpty } from './retry.js';
+import {
+  beginRetry,
+  createRefusedRunId,
+  createRetryContext,
+  getUnsavedEmptyRuns,
+  type Inheritance,
+  isKnownToBeEmpty,
+} from './retry.js';
 
 export interface StartRequest {
   runId: string;
   source: string;
   state: Json | undefined;
+  /** The sources that had reached the script's author. */
+  seen: readonly Source[];
+  userText: string;
   limits: Readonly<Limits>;
   typeCheck: boolean;
   host: RunContext;
@@ -53,15 +64,23 @@ interface Attempt {
 
 /** A run that has nothing to lose waits this long for the store. The save then goes on in the background. */
 const EMPTY_RUN_WAIT_MS = 100;
+/** The text is stored with the run. Dropping its start can only make the data-flow guard ask more often. */
+const MAX_USER_TEXT_CHARS = 100_000;
 
 /** Throws `RunFailure` if `retryOf` names no run that can be retried. */
 export async function startRun(request: StartRequest): Promise<RunResult> {
   const stateJson = JSON.stringify(toJson(request.state, 'state')) ?? '{}';
   const inherited = request.retryOf === undefined ? undefined : await inherit(request, request.retryOf);
   const retry = inherited?.retry ?? createRetryContext();
+  const seen = mergeSources(request.seen, inherited?.seen ?? []);
   const checkpointer = new Checkpointer(request.repository, request.limits);
   try {
-    const { outcome, summary, state, refusedByPool } = await compileAndExecute(request, stateJson, retry, checkpointer);
+    const { outcome, summary, state, refusedByPool } = await compileAndExecute(
+      { ...request, seen },
+      stateJson,
+      retry,
+      checkpointer,
+    );
     if (refusedByPool && retry.earlierCalls.length === 0) {
       return buildResult({ ...summary, runId: createRefusedRunId() }, outcome);
     }
@@ -78,7 +97,7 @@ export async function startRun(request: StartRequest): Promise<RunResult> {
 async function inherit(
   { runId, repository, limits, host, pool }: StartRequest,
   retryOf: string,
-): Promise<{ retry: RetryContext; releaseLease: ReleaseLease | undefined } | undefined> {
+): Promise<Inheritance | undefined> {
   const failed = repository.openOther(retryOf);
   if (isKnownToBeEmpty(retryOf, failed)) return undefined;
   const throwIfCancelled = () => pool.admission.throwIfCancelled(host.signal);
@@ -94,7 +113,7 @@ async function compileAndExecute(
   const { runId, source, limits, host, pool } = request;
   const startedAt = performance.now();
   // This is the run's summary if it fails before its script starts.
-  const summary = createRunSummary(runId, source);
+  const summary = createRunSummary(runId, source, request.seen);
   let permit: Permit | undefined;
   try {
     const sourceBytes = Buffer.byteLength(source);
@@ -114,6 +133,7 @@ async function compileAndExecute(
       ...fields,
       limits,
       retry,
+      userText: keepLastWords(request.userText, MAX_USER_TEXT_CHARS),
       journal: createJournal({ script, toolNames: serializeToolNames(host.toolsets), stateJson, seed, startTime }),
       compileMs: timings.compileMs,
       clocks: {

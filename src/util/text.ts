@@ -15,6 +15,11 @@ export function truncateMiddle(text: string, maxChars: number, advice = ''): str
   return text.slice(0, kept - tail) + note(text.length - kept) + text.slice(text.length - tail);
 }
 
+/** Keeps at most the last `maxChars` characters, and no part of a word that is cut. */
+export function keepLastWords(text: string, maxChars: number): string {
+  return text.length > maxChars ? text.slice(-maxChars - 1).replace(/^\S*\s?/, '') : text;
+}
+
 /** Truncates text and puts it on one line, so that text from a tool cannot pose as another entry of a list. */
 export function toOneLine(text: string, maxChars: number): string {
   return truncate(text, maxChars).replace(/\s+/g, ' ');
