@@ -4,7 +4,8 @@ import { copyJson } from '../sandbox/json.js';
 import type { RunContext } from './call/run-context.js';
 import { traceRun } from './call/telemetry.js';
 import { APPROVAL_ADVICE } from './catalogue/approval-advice.js';
-import { DEFAULT_MAX_INSTRUCTION_CHARS, getCatalogue } from './catalogue/catalogue.js';
+import { DEFAULT_MAX_INSTRUCTION_CHARS, getCatalogue, type SearchAnswer } from './catalogue/catalogue.js';
+import { type LearnedSchemas, LearnedShapes } from './catalogue/shapes/index.js';
 import { RunFailure } from './core/errors.js';
 import { DEFAULT_LIMITS, type Limits, limitError, mergeLimits } from './core/limits.js';
 import type { Approval, Diagnostic, RunEvent, RunResult } from './core/result.js';
@@ -46,6 +47,10 @@ export const LIMITS: unique symbol = Symbol.for('glovebox.limits');
 
 export const CLAIM: unique symbol = Symbol.for('glovebox.claim');
 
+export const SCOPE: unique symbol = Symbol.for('glovebox.scope');
+
+export const SEARCH: unique symbol = Symbol.for('glovebox.search');
+
 export interface Executor {
   /** Returns the TypeScript declarations of all the modules. */
   declarations(): string;
@@ -55,6 +60,8 @@ export interface Executor {
   searchNeeded(): boolean;
   /** Returns the declarations of the tools that best match the query. */
   search(query: string): string;
+  /** Returns a JSON Schema for each tool with no `outputSchema` that has answered in this scope, by module and tool. */
+  learnedSchemas(): LearnedSchemas;
   /** Type-checks a script without running it, even where `typeCheck` is off. */
   check(code: string): Promise<Diagnostic[]>;
   /** Checks and runs a script. A failure of the script or of a tool is a result, and is not thrown. */
@@ -75,6 +82,10 @@ export interface Executor {
   [CLAIM](runId: string): Claim;
   /** For Glovebox's own use. */
   readonly [LIMITS]?: Readonly<Limits>;
+  /** For Glovebox's own use. */
+  readonly [SCOPE]?: string | undefined;
+  /** For Glovebox's own use. */
+  [SEARCH](query: string): SearchAnswer;
 }
 
 /** Makes `locals` required if the modules declare a type for them. */
@@ -101,6 +112,8 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     return tools ? filterToolsets(toolsets, tools) : toolsets;
   }
   const catalogue = () => getCatalogue(getToolsets());
+  const shapes = new LearnedShapes(scope);
+  const search = (query: string) => catalogue().answerSearch(requireString('The query', query), shapes);
 
   function listModuleTools(name: string): string[] {
     return modules.flatMap((module) => (module.name === name ? [...module[TOOLSET]().tools.keys()] : []));
@@ -139,6 +152,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     }
     const task = traceRun(operation, async () => {
       const result = await work(host, emitStart);
+      shapes.learn(result.calls, toolsets);
       // A run that was refused still gets both events.
       emitStart(result.runId);
       emit?.({ type: 'run_end', runId: result.runId, result });
@@ -160,7 +174,8 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     declarations: () => catalogue().declarations(),
     instructions: () => catalogue().instructions(catalogueChars) + advice,
     searchNeeded: () => catalogue().searchNeeded(catalogueChars),
-    search: (query) => catalogue().search(requireString('The query', query)),
+    search: (query) => search(query).text,
+    learnedSchemas: () => shapes.toSchemas(getToolsets()),
 
     async check(code) {
       const source = requireString('The code', code);
@@ -239,6 +254,8 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     [TOOLSETS]: getToolsets,
     [CLAIM]: (runId) => openClaim(openRepository(runId)),
     [LIMITS]: limits,
+    [SCOPE]: scope,
+    [SEARCH]: search,
   };
 }
 

@@ -20,7 +20,8 @@ export class CallHistory {
   listCallsBefore(index: number): CallRecord[] {
     const { calls, retry } = this.run;
     const inherited = retry.earlierCalls.length;
-    const records = (this.#records ??= retry.earlierCalls.map(toCallRecord));
+    this.#records ??= retry.earlierCalls.map(toCallRecord);
+    const records = this.#records;
     const refresh = (position: number) => {
       const call = calls[position] as CallState;
       records[inherited + position] = toCallRecord(call);

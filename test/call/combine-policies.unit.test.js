@@ -7,6 +7,8 @@ test.each([
   [['ask', { ask: 'Large' }, 'ask'], { ask: 'Large' }],
   [[{ ask: 'Large' }, { deny: 'Never' }], { deny: 'Never' }],
   [[{ ask: 'Large' }, 'yes'], 'yes'],
+  [[{ ask: 'Large' }, { ask: 'Odd', singleUse: true }], { ask: 'Large\nOdd', singleUse: true }],
+  [[], 'allow'],
 ])('the strictest of %j is %j', async (verdicts, strictest) => {
   expect(await combinePolicies(verdicts.map((verdict) => () => verdict))({})).toEqual(strictest);
 });
