@@ -3,7 +3,7 @@
 import nodeModule from 'node:module';
 import { dirname, join } from 'node:path';
 import packagePaths from '../keep-glovebox-in-serverExternalPackages.cjs';
-import { readFileSync } from './fs.js';
+import { existsSync, readFileSync } from './fs.js';
 import {
   ADVISORY,
   hasSecurityFix,
@@ -67,7 +67,7 @@ function readInstalledPackage(): { folder: string; version: string; major: numbe
 
 /** Returns what a worker reads to load node-gyp-build, with which isolated-vm 6 and later choose their binary. */
 function findLoaderPaths(folder: string): string[] {
-  const { existsSync, realpathSync } = process.getBuiltinModule('node:fs');
+  const { realpathSync } = process.getBuiltinModule('node:fs');
   const searched = nodeModule.createRequire(join(folder, 'package.json')).resolve.paths('node-gyp-build') ?? [];
   const loader = searched.map((path) => join(path, 'node-gyp-build')).find((path) => existsSync(path));
   if (!loader) throw buildIsolatedVmError('node-gyp-build, which isolated-vm needs, is not installed.');

@@ -40,6 +40,8 @@ export interface RunListener {
   onReport(report: Report): void;
   /** This is called if the worker exits before the run has ended. */
   onExit(exit: ProcessExit): void;
+  /** The run was taken off this worker through no fault of its own. It should ask for another, and replay there. */
+  onMove?(): void;
 }
 
 export interface WorkerOptions {

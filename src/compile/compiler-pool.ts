@@ -24,6 +24,8 @@ export interface CompileJob {
   modules: readonly DeclaredModule[] | undefined;
   /** Time spent waiting for a process is not counted. */
   timeoutMs: number;
+  /** How long the job may wait behind slow scripts. */
+  maxWaitMs?: number;
   signal?: AbortSignal | undefined;
 }
 

@@ -1,5 +1,6 @@
 // A pool holds what runs share: the worker processes, the compiler processes, and the admission queue.
 import { availableParallelism } from 'node:os';
+import { confineWithBubblewrap } from '../../sandbox/host/bubblewrap.js';
 import type { WrapCommand } from '../../sandbox/host/child-process.js';
 import { WorkerPool } from '../../sandbox/host/worker-pool.js';
 import { CompilerPool } from '../compile/compiler-pool.js';
@@ -22,6 +23,8 @@ export interface PoolOptions {
   maxWaiting?: number;
   /** The host memory that all runs may hold together. Default 512 MB. */
   maxJournalBytes?: number;
+  /** Runs each worker and compiler with no network and almost no disk. If that cannot be done, no script runs. */
+  confine?: 'bubblewrap';
   /** Changes the command that starts each worker and compiler, to confine it further. */
   wrapCommand?: WrapCommand;
 }
@@ -73,6 +76,7 @@ const POOL_OPTIONS: OptionChecks<PoolOptions> = {
   maxRunning: positive,
   maxWaiting: is.wholeNumber(0, Number.MAX_SAFE_INTEGER),
   maxJournalBytes: positive,
+  confine: is.matching((value) => value === 'bubblewrap', "'bubblewrap'"),
   wrapCommand: is.function,
 };
 
@@ -87,8 +91,10 @@ export function createPool(options: PoolOptions = {}): Pool {
     maxRunning = dedicated ? size : 1024,
     maxWaiting = 1024,
     maxJournalBytes = 512 * MB,
-    wrapCommand: wrap,
+    confine,
+    wrapCommand = (command) => command,
   } = options;
+  const wrap: WrapCommand = confine ? (command) => wrapCommand(confineWithBubblewrap(command)) : wrapCommand;
 
   const admission = new Admission({ maxRunning, maxWaiting, maxJournalBytes });
   const workers = new WorkerPool({ size, dedicated, maxMemoryMb, wrap });
