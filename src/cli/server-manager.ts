@@ -8,15 +8,17 @@ import { askForWrites, type Policy } from '../call/policy.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
 import { createExecutor, type Executor, type ExecutorOptions } from '../executor.js';
 import { connectMcp, type McpModule } from '../mcp/client/connect.js';
+import { findAuthError } from '../mcp/client/errors.js';
 import type { McpOptions } from '../mcp/client/options.js';
 import type { Module } from '../modules/toolset.js';
 import { moduleFromOpenApi } from '../openapi/module.js';
 import { type Config, loadConfig } from './config/config.js';
 import type { EntryReader } from './config/entry-reader.js';
 import { selectSecrets } from './config/secrets.js';
-import type { ServerEntry, ServerOptions } from './config/servers.js';
+import type { ServerEntry, ServerOptions, ServerSettings } from './config/servers.js';
 import { listAutoApproveKeys, readAutoApproved } from './config/tool-restrictions.js';
 import { CliError, EXIT_CODES, getErrorMessage } from './errors.js';
+import { canLogIn, createAuthProvider } from './oauth/server-auth.js';
 import type { Flags } from './program.js';
 import { interruptSignal, onShutdown, unlessInterrupted } from './shutdown.js';
 import { colorize, printStderr, printWarning } from './terminal.js';
@@ -151,13 +153,18 @@ export class ServerManager {
     try {
       const settings = await entry.readSettings();
       this.#applyAutoApprove(name, settings.reader);
-      options = settings.options;
+      options = this.#withLogin(name, settings);
       if (settings.policy) this.#policies.set(name, settings.policy);
       return { name, module: await this.#connect(name, options), durationMs: performance.now() - startedAt };
     } catch (error) {
       this.#errors.set(name, error);
       return { name, error, options };
     }
+  }
+
+  #withLogin(name: string, { options, reader }: ServerSettings): ServerOptions {
+    if (!canLogIn(options)) return options;
+    return { ...options, authProvider: createAuthProvider(name, options, reader, this.options.multiUser) };
   }
 
   #applyAutoApprove(name: string, reader: EntryReader): void {
@@ -211,13 +218,15 @@ export class ServerManager {
 
 /**
  * Many configs still say `"type": "sse"` of a server that has moved to Streamable HTTP, so that is tried second. If both
- * fail, the error is that of the transport that the config names.
+ * fail, the error is that of the transport that the config names, unless the other only lacks a login.
  */
 function connectServer(name: string, options: McpOptions): Promise<McpModule> {
   const connecting = connectMcp(name, options);
   if (!('url' in options) || options.transport !== 'sse') return connecting;
   return connecting.catch((error) =>
-    connectMcp(name, { ...options, transport: 'http' }).catch(() => Promise.reject(error)),
+    connectMcp(name, { ...options, transport: 'http' }).catch((httpError) =>
+      Promise.reject(findAuthError(httpError) ? httpError : error),
+    ),
   );
 }
 

@@ -25,8 +25,42 @@ const MAX_REASON_CHARS = 2000;
 /** Matches the start of the SDKs' message for a failed POST, which the body follows. Only HTTP with SSE adds the status. */
 const FAILED_POST_PREFIX = /^(?:Streamable HTTP error: )?Error POSTing to endpoint(?: \(HTTP (\d+)\))?: /;
 
+interface AuthErrorOptions {
+  errorCode?: ErrorCode;
+  /** What only the host is told. */
+  hostDetail?: string;
+  /** Set if the server refused the request. Otherwise, the provider failed. */
+  response?: { status: number; text: string };
+  cause?: unknown;
+}
+
+/** A request could not be authorised with its `authProvider`. A script may see the message. */
+export class AuthError extends Error {
+  override readonly name = 'AuthError';
+  readonly errorCode: ErrorCode;
+  readonly hostDetail: string | undefined;
+  /** These two have the form of the SDK's errors. 'NOT_CONNECTED' rules out another attempt, which could start a second login. */
+  readonly code: 'REFUSED' | 'NOT_CONNECTED';
+  readonly data: AuthErrorOptions['response'];
+
+  constructor(message: string, { errorCode = ErrorCode.UNAUTHORIZED, hostDetail, response, cause }: AuthErrorOptions) {
+    super(message, { cause });
+    this.errorCode = errorCode;
+    this.hostDetail = hostDetail;
+    this.code = response ? 'REFUSED' : 'NOT_CONNECTED';
+    this.data = response;
+  }
+}
+
+export function findAuthError(error: unknown): AuthError | undefined {
+  return (listCauses(error) as unknown[]).find((cause) => cause instanceof AuthError);
+}
+
 /** Returns the HTTP status that caused an error, if there is one. */
 export function findHttpStatus(error: unknown): number | undefined {
+  // The causes of an `AuthError` are about the authorisation server.
+  const authError = findAuthError(error);
+  if (authError) return authError.data?.status;
   for (const { data, code, message, name, constructor: errorClass } of listCauses(error)) {
     if ([name, (errorClass as { name?: string })?.name].includes('UnauthorizedError')) return 401;
     if (name === 'InsufficientScopeError') return 403;
@@ -81,6 +115,8 @@ function describeStatus(status: number): string {
 
 /** Describes an error to the developer. A script must not see the text, which may hold paths and the server's logs. */
 export function describeError(error: unknown): string {
+  const authError = findAuthError(error);
+  if (authError) return [authError.message, authError.hostDetail ?? []].flat().join(' ');
   const status = findHttpStatus(error);
   if (status !== undefined) return describeStatus(status);
   const causes = listCauses(error);
@@ -92,7 +128,7 @@ export function describeError(error: unknown): string {
 /** Builds the error that the developer sees when connecting fails. */
 export function toConnectError(serverName: string, error: unknown): ModuleError {
   const message = `Could not connect to the MCP server '${serverName}'. ${describeError(error)}`;
-  return createModuleError(statusToErrorCode(findHttpStatus(error)), message, error);
+  return createModuleError(findAuthError(error)?.errorCode ?? statusToErrorCode(findHttpStatus(error)), message, error);
 }
 
 /** Builds the error that a script sees when its call did not reach the tool. The details go in the cause. */
@@ -101,10 +137,16 @@ export function toNotSentError(serverName: string, error: unknown, secrets: read
   const isRefusal = status !== undefined && status >= 400 && status < 500;
   // The body of a 4xx says what the caller must change. That of a 5xx may hold the server's internals.
   const reason = isRefusal ? formatReason('It said', findResponseBody(error).trim(), secrets) : '';
-  const detail = status === undefined ? '' : ` ${describeStatus(status)}${reason}`;
+  const detail = findAuthError(error)?.message ?? (status && describeStatus(status));
   const problem = isRefusal ? 'refused it' : 'is not available';
-  const message = `The call was not made: the MCP server '${serverName}' ${problem}.${detail}`;
-  return createModuleError(statusToErrorCode(status), message, toConnectError(serverName, error));
+  // The detail may end in a command to copy, so nothing follows it on its line.
+  const details = detail ? ` ${detail}${findAuthError(error) ? reason.replace(' ', '\n') : reason}` : '';
+  const cause = toConnectError(serverName, error);
+  return createModuleError(
+    cause.code,
+    `The call was not made: the MCP server '${serverName}' ${problem}.${details}`,
+    cause,
+  );
 }
 
 /** Builds the error that a script sees when its call failed after it was passed to the transport. */

@@ -15,7 +15,7 @@ import {
 import { abortable } from '../../util/abort.js';
 import { listCauses, wasNeverSent } from '../../util/http.js';
 import { PACKAGE_INFO } from '../constants.js';
-import { findHttpStatus } from './errors.js';
+import { findAuthError, findHttpStatus } from './errors.js';
 import type { ClientSource, HttpSource, Source, StdioSource } from './options.js';
 import { HttpTransport, ProcessTransport } from './transports.js';
 
@@ -86,15 +86,27 @@ function describeStartError(error: unknown, { command, cwd }: StdioSource, stder
 }
 
 async function openHttpClient(source: HttpSource, options: OpenOptions): Promise<ClientHandle> {
-  const { signal, fetch } = options;
-  const openSse = () => handshake(new SSEClientTransport(new URL(source.url), { fetch }), LEGACY_ONLY, signal);
-  if (source.transport === 'sse') return openSse();
+  if (source.transport === 'sse') return openSseClient(source, options);
   try {
     return await openStreamableClient(source, options);
   } catch (error) {
     if (source.transport === 'http' || !hasStatus(error, WRONG_TRANSPORT_STATUSES)) throw error;
-    return openSse().catch(() => Promise.reject(error));
+    return openSseClient(source, options).catch((sseError) => {
+      throw findAuthError(sseError) ?? error;
+    });
   }
+}
+
+function openSseClient({ url }: HttpSource, { signal, fetch = globalThis.fetch }: OpenOptions): Promise<ClientHandle> {
+  // This transport keeps only the message of an error from `fetch`.
+  let authError: Error | undefined;
+  const fetchAndKeepError: FetchLike = (url, init) =>
+    fetch(url, init).catch((error) => {
+      authError = findAuthError(error);
+      throw error;
+    });
+  const transport = new SSEClientTransport(new URL(url), { fetch: fetchAndKeepError });
+  return handshake(transport, LEGACY_ONLY, signal).catch((error) => Promise.reject(authError ?? error));
 }
 
 async function openStreamableClient(source: HttpSource, options: OpenOptions): Promise<ClientHandle> {

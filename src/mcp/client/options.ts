@@ -1,4 +1,6 @@
 // The options of `connectMcp`, and their checks. The CLI runs the same checks on each server in a config file.
+
+import type { AuthProvider, OAuthClientProvider } from '@modelcontextprotocol/client';
 import type { JsonSchema } from '../../../declarations/index.js';
 import { isRecord } from '../../../sandbox/json.js';
 import { TRUST_CHECKS, type TrustSettings } from '../../modules/trust.js';
@@ -36,11 +38,13 @@ export interface HttpSource {
   url: string | URL;
   /** A function is called before every request, so it can return a token that has been refreshed. */
   headers?: HttpHeaders | (() => HttpHeaders | Promise<HttpHeaders>) | undefined;
+  /** Supplies the bearer token, and renews it when the server refuses it. It is either of the MCP SDK's two kinds. */
+  authProvider?: AuthProvider | OAuthClientProvider | undefined;
   /** 'http' is Streamable HTTP, and 'sse' is the older HTTP with SSE. By default, the transport is detected. */
   transport?: 'http' | 'sse' | undefined;
 }
 
-/** A server that you connect to yourself, for example to use OAuth. */
+/** A server that you connect to yourself, for example to offer it roots or sampling. */
 export interface ClientSource {
   /**
    * If you pass a client, you close it. If you pass a function, the module calls it whenever it needs a client, and
@@ -99,6 +103,12 @@ const HTTP_CHECKS: OptionChecks<HttpSource> = {
   url: is.matching(isHttpUrl, 'an http or https URL, with any user name or password in headers'),
   headers(value, label) {
     if (typeof value !== 'function') checkHeaders(value, label);
+  },
+  authProvider(value, label) {
+    const isProvider = (value: unknown) =>
+      isRecord(value) && [value.tokens, value.token].some((method) => typeof method === 'function');
+    is.matching(isProvider, "an OAuthClientProvider, or an object with a method 'token'")(value, label);
+    if (isRecord(value) && value.dpop) throw new TypeError(`${label} uses DPoP, which needs your own 'client'.`);
   },
   transport: is.matching((value) => value === 'http' || value === 'sse', "'http' or 'sse'"),
 };

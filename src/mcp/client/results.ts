@@ -19,10 +19,10 @@ import { isInvalidInputMessage, isUnknownToolMessage } from './sdk-messages.js';
 type CalledTool = Pick<Tool, 'name' | 'annotations' | 'trusted' | 'output'>;
 
 /** Returns the script's value and the run's attachments. Throws if the result reports an error. */
-export function readServerResult(result: ToolResult, tool: CalledTool): ToolOutput {
+export async function readServerResult(result: ToolResult, tool: CalledTool): Promise<ToolOutput> {
   let output: ToolOutput;
   try {
-    output = readToolResult(result);
+    output = await readToolResult(result);
   } catch (error) {
     if (!(error instanceof ModuleError || error instanceof ToolResultError)) throw error;
     const effect = isKnownNotToHaveActed(result, error.message, tool) ? 'none' : 'unknown';

@@ -90,7 +90,7 @@ function bindPinnedTool(tool: Tool, definition: McpTool, settings: McpSettings, 
   return {
     ...untypedTool,
     output: tool.output && { ...tool.output, warnsOnce: true },
-    ...{ outputValidation: settings.outputValidation ?? 'warn' },
+    outputValidation: settings.outputValidation ?? 'warn',
     async invoke(input, extra) {
       const { value, ...rest } = await untypedTool.invoke(input, extra);
       return { ...rest, value: toSuccessEnvelope(value as Json | undefined) };
