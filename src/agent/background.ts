@@ -4,11 +4,12 @@
 // and the store is asked what has become of them. A run leaves the list when the model is told its outcome.
 import type { Json } from '../../sandbox/json.js';
 import type { RunResult } from '../core/result.js';
-import type { Executor } from '../executor.js';
 import { toCanonicalJson } from '../util/canonical-json.js';
 import { sha256 } from '../util/hash.js';
-import { formatOutcome, formatProgress, isLost, summarisePending } from './outcomes.js';
-import { type BackgroundRun, collectWrites, type Session, type Writes } from './session.js';
+import type { Conversation } from './conversation.js';
+import { removeKeptResults } from './kept-results.js';
+import { describeOutcome, formatProgress, isLost, summarisePending } from './outcomes.js';
+import { type BackgroundRun, collectWrites, type Writes } from './session.js';
 
 /** A background run as the session lists it, and as the store has it now. */
 export interface InspectedRun {
@@ -17,8 +18,6 @@ export interface InspectedRun {
 }
 
 export interface Outcomes {
-  /** The session in which these outcomes count as told. */
-  session: Session;
   /** What to tell the model. It is '' if there is nothing new. */
   text: string;
   /** The runs that `text` is about. */
@@ -34,19 +33,22 @@ export const isUnreachable = (run: RunResult | undefined) =>
   run?.status === 'error' && run.error.kind === 'unavailable' && run.calls.length === 0;
 
 /** Moves the session's waiting run to the background. No script has run since, so `state` is the one it began with. */
-export function moveToBackground({ waiting, ...session }: Session, run: RunResult | undefined): Session {
-  if (!waiting) return session;
+export function moveToBackground(conversation: Conversation, run: RunResult | undefined): void {
+  // Later notices quote the run's pending calls.
+  if (run?.status === 'paused') conversation.includeRun(run);
+  const { waiting, ...session } = conversation.session;
+  if (!waiting) return;
   const known: BackgroundRun = {
     runId: waiting.runId,
     writes: waiting.writes,
-    pending: run ? summarisePending(run) : [],
+    pending: run?.status === 'paused' ? summarisePending(run) : [],
     ...(run?.status === 'paused' && { expiresAt: run.expiresAt }),
     stateHash: hashState(session.state),
   };
-  return { ...session, background: [...(session.background ?? []), known] };
+  conversation.session = { ...session, background: [...(session.background ?? []), known] };
 }
 
-export const inspectBackground = (executor: Executor, { background = [] }: Session): Promise<InspectedRun[]> =>
+export const inspectBackground = ({ executor, session: { background = [] } }: Conversation): Promise<InspectedRun[]> =>
   Promise.all(background.map(async (known) => ({ known, run: await executor.inspect(known.runId) })));
 
 /** Returns the writes of which the model has not been told. A write that is still under way has no outcome to tell. */
@@ -64,33 +66,43 @@ function hasNews(inspected: InspectedRun): boolean {
   return !isUnreachable(run);
 }
 
-/** Describes the runs that have ended or made new writes, and updates the session, which is not changed in place. */
-export function collectOutcomes(current: Session, runs: readonly InspectedRun[], maxChars: number): Outcomes {
-  const { background: _listed, ...session } = current;
+/** Describes the runs that have ended or made new writes. From here on, the session counts these as told. */
+export function collectOutcomes(conversation: Conversation, runs: readonly InspectedRun[]): Outcomes {
   const reported = runs.filter(hasNews);
-  const charsPerRun = maxChars / reported.length;
-  const background: BackgroundRun[] = [];
+  const charsPerRun = conversation.maxChars / reported.length;
   const texts: string[] = [];
   for (const inspected of runs) {
     const { known, run } = inspected;
-    if (!reported.includes(inspected)) {
-      background.push(run?.status === 'paused' ? { ...known, expiresAt: run.expiresAt } : known);
-    } else if (run?.status === 'paused') {
-      const newWrites = findNewWrites(inspected);
-      const writes = { ...known.writes, ...newWrites };
-      background.push({ ...known, writes, pending: summarisePending(run), expiresAt: run.expiresAt });
-      texts.push(formatProgress(run, newWrites, charsPerRun));
-    } else {
-      const changedState = run?.status === 'ok' && hashState(run.state) !== known.stateHash;
-      const hasNewerState = hashState(session.state) !== known.stateHash;
-      if (changedState && !hasNewerState) session.state = run.state;
-      texts.push(formatOutcome(run, known, charsPerRun, changedState && hasNewerState));
-    }
+    if (reported.includes(inspected)) texts.push(reportRun(conversation, inspected, charsPerRun));
+    else if (run?.status === 'paused') replaceRun(conversation, known, { ...known, expiresAt: run.expiresAt });
   }
   return {
-    session: background.length > 0 ? { ...session, background } : session,
     text: texts.join('\n\n').toWellFormed(),
     reported,
     hasNewWrites: reported.some((inspected) => isLost(inspected.run) || hasNewWrites(inspected)),
   };
+}
+
+function reportRun(conversation: Conversation, inspected: InspectedRun, maxChars: number): string {
+  const { known, run } = inspected;
+  if (run?.status === 'paused') {
+    conversation.includeRun(run);
+    const newWrites = findNewWrites(inspected);
+    const writes = { ...known.writes, ...newWrites };
+    replaceRun(conversation, known, { ...known, writes, pending: summarisePending(run), expiresAt: run.expiresAt });
+    return formatProgress(run, newWrites, maxChars);
+  }
+  replaceRun(conversation, known);
+  const state = run?.status === 'ok' ? removeKeptResults(run.state) : undefined;
+  const changedState = state !== undefined && hashState(state) !== known.stateHash;
+  const hasNewerState = hashState(conversation.session.state) !== known.stateHash;
+  if (changedState && !hasNewerState) conversation.session = { ...conversation.session, state };
+  return describeOutcome(conversation, run, known, maxChars, changedState && hasNewerState);
+}
+
+/** Replaces a run in the session's list, or removes it if there is no replacement. */
+function replaceRun(conversation: Conversation, { runId }: BackgroundRun, replacement?: BackgroundRun): void {
+  const { background: listed = [], ...session } = conversation.session;
+  const background = listed.flatMap((known) => (known.runId === runId ? (replacement ?? []) : known));
+  conversation.session = background.length > 0 ? { ...session, background } : session;
 }

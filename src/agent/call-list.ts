@@ -20,6 +20,9 @@ export const mayHaveWritten = ({ write, effect }: CallRecord) => write && effect
 const returnedFailure = ({ output }: CallRecord) => isRecord(output) && output.success === false;
 export const isUnsuccessful = (call: CallRecord) => call.outcome === 'failed' || returnedFailure(call);
 
+export const formatCalledTool = ({ module, tool }: CallRecord) =>
+  formatToolName(toOneLine(module, 100), toOneLine(tool, 100));
+
 function describeOutcome(call: CallRecord): string {
   if (call.reused) return 'reused (an earlier script made it, so it was not made again)';
   if (call.write && call.effect === 'unknown') return 'unknown (it may or may not have happened)';
@@ -33,7 +36,7 @@ export function summariseCall(call: CallRecord): CallSummary {
   const reason =
     call.error?.message ?? (returnedFailure(call) && isRecord(call.output) ? call.output.error : undefined);
   return {
-    tool: formatToolName(toOneLine(call.module, 100), toOneLine(call.tool, 100)),
+    tool: formatCalledTool(call),
     fate: describeOutcome(call),
     input: previewJson(call.input, MAX_DETAIL_CHARS),
     ...(reason !== undefined && {
@@ -43,17 +46,34 @@ export function summariseCall(call: CallRecord): CallSummary {
 }
 
 /**
- * Lists calls under a heading, or returns '' if there are none. To fit `maxChars` it first shortens the lines, then
- * shows fewer calls. It always keeps one line for each tool and outcome, even if those exceed the limit.
+ * Lists calls under a heading, followed by the number of `counted` calls of each tool. Returns '' if there are none. To
+ * fit `maxChars` it first shortens the lines, then shows fewer calls. It always keeps one line for each tool and
+ * outcome, even if those exceed the limit.
  */
-export function formatCallList(heading: string, calls: readonly CallSummary[], maxChars: number): string {
-  if (calls.length === 0) return '';
+export function formatCallList(
+  heading: string,
+  calls: readonly CallSummary[],
+  maxChars: number,
+  counted: readonly CallRecord[] = [],
+): string {
+  if (calls.length === 0 && counted.length === 0) return '';
+  const counts = formatCounts(counted);
   let text = formatLines(calls, calls.length, MAX_DETAIL_CHARS);
-  for (let maxPerGroup = calls.length; text.length > maxChars; maxPerGroup = Math.floor(maxPerGroup * 0.75)) {
+  for (
+    let maxPerGroup = calls.length;
+    text.length + counts.length > maxChars;
+    maxPerGroup = Math.floor(maxPerGroup * 0.75)
+  ) {
     text = formatLines(calls, maxPerGroup, MAX_DETAIL_CHARS / 3);
     if (maxPerGroup === 0) break;
   }
-  return `${heading}\n${text}`;
+  return [heading, text, counts].filter(Boolean).join('\n');
+}
+
+function formatCounts(calls: readonly CallRecord[]): string {
+  const counts = new Map<string, number>();
+  for (const tool of calls.map(formatCalledTool)) counts.set(tool, (counts.get(tool) ?? 0) + 1);
+  return [...counts].map(([tool, count]) => `- ${tool}, ${count} ${count === 1 ? 'call' : 'calls'}: done`).join('\n');
 }
 
 /** Groups calls by tool and outcome. It shows the first `maxPerGroup` calls of each group, and counts the others. */

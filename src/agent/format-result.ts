@@ -1,7 +1,10 @@
 // Formats a run's result for a model. The text never contains the run's id, because that can act as a bearer token.
+import type { Json } from '../../sandbox/json.js';
 import type { Attachment, CallRecord, Diagnostic, Log, Position, RunResult } from '../core/result.js';
+import type { Tool } from '../modules/toolset.js';
 import { findFairShare } from '../util/fair-share.js';
 import { truncateMiddle } from '../util/text.js';
+import { formatFiles, isFromTool } from './attached-files.js';
 import { formatCallList, isUnsuccessful, mayHaveWritten, summariseCall } from './call-list.js';
 import type { EarlierImages } from './image-limits.js';
 import { type Image, selectImages } from './images.js';
@@ -15,10 +18,23 @@ export interface Reply {
   isError: boolean;
 }
 
+/** What a reply needs from its conversation. Each function that is absent leaves its part out. */
+interface ReplyContext {
+  earlierImages?: EarlierImages | undefined;
+  findTool?(call: CallRecord): Tool | undefined;
+  /** Returns the shapes of the tools' results that the model should be shown. */
+  showShapes?(maxChars: number): string;
+  /** Keeps a value that is cut, and returns the notice that says so. */
+  keepResult?(value: Json, maxShapeChars: number): string;
+}
+
 /** This is about 5,000 tokens. */
 export const DEFAULT_MAX_RESULT_CHARS = 20_000;
 /** A truncated section keeps at least this much, so that it can be understood however long the others are. */
 const MIN_SECTION_CHARS = 200;
+/** The room that the shapes leave for the notice of a kept result, apart from that result's own shape. */
+const KEPT_NOTICE_CHARS = 150;
+const MAX_KEPT_SHAPE_CHARS = 1000;
 
 const UNRECORDED_WRITES_NOTICE =
   'These writes were not recorded, so another script would make them again. Leave them out of it.';
@@ -40,37 +56,52 @@ export function formatResult(
   result: RunResult,
   maxChars = DEFAULT_MAX_RESULT_CHARS,
   notices: string[] = [],
-  earlierImages?: EarlierImages,
+  { earlierImages, findTool, showShapes, keepResult }: ReplyContext = {},
 ): Reply {
+  const fromTools = result.attachments.filter(isFromTool);
   const { images, notice: imageNotice } = selectImages(
-    result.attachments.filter((attachment) => !isText(attachment)),
+    fromTools.filter((attachment) => !isText(attachment)),
     earlierImages,
   );
   const fixedSections = [
-    ...formatCallLists(result, maxChars / 2),
+    ...formatCallLists(result, maxChars / 2, findTool),
     imageNotice,
+    formatFiles(result),
     warnOfRepeatedWrites(result),
     ...notices,
-  ].filter(Boolean);
+  ];
 
   const outcome = formatOutcome(result);
-  const logs = formatSection('Logs:', result.logs.map(formatLog));
-  const warnings = formatSection('Warnings:', result.warnings.map(formatWarning));
-  const texts = formatSection(
-    'Text that tools sent beside their results:',
-    result.attachments.filter(isText).map(({ text }) => String(text)),
-  );
-  const lengths = [outcome.length, logs.length, warnings.length, ...(texts ? [texts.length] : [])];
+  const otherSections = [
+    formatSection(
+      'Text that tools sent beside their results:',
+      fromTools.filter(isText).map(({ text }) => String(text)),
+    ),
+    formatSection('Logs:', result.logs.map(formatLog)),
+    formatSection('Warnings:', result.warnings.map(formatWarning)),
+  ].filter(Boolean);
+  const lengths = [outcome, ...otherSections].map(({ length }) => length);
   // The empty strings count the separators of those sections.
-  const charsLeft = maxChars - [...fixedSections, ...lengths.map(() => '')].join('\n\n').length;
-  const maxSectionChars = Math.max(MIN_SECTION_CHARS, findFairShare(charsLeft, lengths));
+  const countCharsLeft = () =>
+    maxChars - [...fixedSections.filter(Boolean), ...lengths.map(() => '')].join('\n\n').length;
+  const findSectionChars = () => Math.max(MIN_SECTION_CHARS, findFairShare(countCharsLeft(), lengths));
 
+  // Shapes get only the room that is left when every section has its minimum.
+  const spareChars = lengths.reduce(
+    (left, length) => left - Math.min(length, MIN_SECTION_CHARS),
+    countCharsLeft() - KEPT_NOTICE_CHARS,
+  );
+  const maxShapeChars = Math.floor(Math.max(0, Math.min(maxChars / 4, spareChars / 2)));
+  fixedSections.unshift(showShapes?.(maxShapeChars) ?? '');
+  if (keepResult && result.status === 'ok' && result.value !== undefined && outcome.length > findSectionChars()) {
+    fixedSections.unshift(keepResult(result.value, Math.min(maxShapeChars, MAX_KEPT_SHAPE_CHARS)));
+  }
+
+  const maxSectionChars = findSectionChars();
   const advice = result.status === 'ok' ? 'Return less, and keep large data in `state`.' : '';
   const text = [
     truncateMiddle(outcome, maxSectionChars, advice),
-    truncateMiddle(texts, maxSectionChars),
-    truncateMiddle(logs, maxSectionChars),
-    truncateMiddle(warnings, maxSectionChars),
+    ...otherSections.map((section) => truncateMiddle(section, maxSectionChars)),
     ...fixedSections,
   ]
     .filter(Boolean)
@@ -98,7 +129,7 @@ function formatOutcome(result: RunResult): string {
 }
 
 /** Lists the writes, the failures and the pending calls. Other calls are listed only if the script returned nothing. */
-function formatCallLists(result: RunResult, maxChars: number): string[] {
+function formatCallLists(result: RunResult, maxChars: number, findTool: ReplyContext['findTool']): string[] {
   const returnedNothing = result.status === 'ok' && result.value === undefined;
   const chooseHeading = (call: CallRecord) => {
     if (mayHaveWritten(call)) return 'Writes:';
@@ -108,7 +139,21 @@ function formatCallLists(result: RunResult, maxChars: number): string[] {
   const lists = ['Writes:', 'Calls that did not succeed:', 'Calls:']
     .map((heading) => ({ heading, calls: result.calls.filter((call) => chooseHeading(call) === heading) }))
     .filter(({ calls }) => calls.length > 0);
-  return lists.map(({ heading, calls }) => formatCallList(heading, calls.map(summariseCall), maxChars / lists.length));
+  const isCounted = (call: CallRecord) => result.status === 'ok' && mayBeRead(call, findTool?.(call));
+  return lists.map(({ heading, calls }) => {
+    const listed = calls.filter((call) => !isCounted(call)).map(summariseCall);
+    return formatCallList(heading, listed, maxChars / lists.length, calls.filter(isCounted));
+  });
+}
+
+/**
+ * Whether a call succeeded, and counts as a write only because its tool does not say whether it writes. Most such calls
+ * are reads. One that a person approved, or that an earlier script made, is treated as a real write.
+ */
+function mayBeRead(call: CallRecord, tool: Tool | undefined): boolean {
+  if (!tool || tool.annotations.readOnlyHint !== undefined || tool.annotations.destructiveHint !== undefined)
+    return false;
+  return call.write && call.effect === 'done' && !isUnsuccessful(call) && !call.reused && !call.decision;
 }
 
 const isText = ({ type }: Attachment) => type === 'text';

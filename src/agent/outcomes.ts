@@ -1,7 +1,9 @@
 // Tells a model what became of a script after its tool call had been answered with "it waits for approval".
 import type { RunResult } from '../core/result.js';
+import { isFromTool } from './attached-files.js';
 import { type CallSummary, formatCallList, summariseCall } from './call-list.js';
-import { formatResult } from './format-result.js';
+import type { Conversation } from './conversation.js';
+import { NOTICE_MARKERS } from './history.js';
 import { formatWrites } from './notices.js';
 import { collectWrites, type Writes } from './session.js';
 
@@ -12,7 +14,7 @@ interface KnownRun {
   expiresAt?: string;
 }
 
-const EARLIER_SCRIPT = 'An earlier script that waited for approval';
+const EARLIER_SCRIPT = NOTICE_MARKERS.outcome;
 const WRITES_STAND = 'Its writes stand, and another script would make them again.';
 const STATE_DROPPED_NOTICE = 'Its changes to `state` were dropped, because `state` has changed since it began.';
 
@@ -33,7 +35,14 @@ export const isLost = (run: RunResult | undefined) =>
   !run || (run.status === 'error' && run.error.kind === 'refused' && run.calls.length === 0);
 
 /** Describes a run that is over. `run` is what `inspect` returned for it. */
-export function formatOutcome(run: RunResult | undefined, known: KnownRun, maxChars: number, stateDropped = false) {
+export function describeOutcome(
+  conversation: Conversation,
+  run: RunResult | undefined,
+  known: KnownRun,
+  maxChars: number,
+  stateDropped = false,
+): string {
+  conversation.includeRun(run);
   if (!run || isLost(run)) return formatLostRun(known, maxChars);
   if (run.status === 'error' && run.error.code === 'expired') {
     return formatStoppedRun('has expired, because nobody decided in time', run, maxChars);
@@ -41,13 +50,16 @@ export function formatOutcome(run: RunResult | undefined, known: KnownRun, maxCh
   const wasDenied = run.calls.some(({ decision }) => decision?.approved === false);
   const ending = run.status === 'ok' ? 'has finished' : 'has failed';
   const hasWrites = Object.keys(collectWrites(run.calls)).length > 0;
+  const omitted = run.attachments.filter(isFromTool).length;
   const notices = [
     hasWrites ? WRITES_STAND : '',
     stateDropped ? STATE_DROPPED_NOTICE : '',
-    run.attachments.length > 0 ? `Attachments that are not shown to you: ${run.attachments.length}.` : '',
+    omitted > 0 ? `Attachments that are not shown to you: ${omitted}.` : '',
   ];
   const heading = `${EARLIER_SCRIPT} ${wasDenied ? 'had a call denied, and ' : ''}${ending}.`;
-  return joinLines(heading, formatResult({ ...run, attachments: [] }, maxChars - heading.length - 1, notices).text);
+  const attachments = run.attachments.filter((attachment) => !isFromTool(attachment));
+  const { text } = conversation.describeRun({ ...run, attachments }, notices, maxChars - heading.length - 1);
+  return joinLines(heading, text);
 }
 
 /** Describes a run that was discarded so that a newer script could run. Its writes are listed elsewhere. */

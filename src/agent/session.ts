@@ -7,13 +7,15 @@
 // Hosts store sessions as JSON, so every field must keep its name.
 import { isRecord, type Json } from '../../sandbox/json.js';
 import type { CallRecord, RunResult } from '../core/result.js';
+import { isSourceList, type Source } from '../core/sources.js';
 import { type CallSummary, mayHaveWritten, summariseCall } from './call-list.js';
 import { type ImageCount, isImageCount } from './image-limits.js';
+import { isKeptResult, type KeptResult, removeKeptResults } from './kept-results.js';
 
 /** The writes that scripts made, or may have made, by idempotency key. */
 export type Writes = Record<string, CallSummary>;
 
-/** A session is plain JSON. Keep it on the server, because it may hold a run's id. */
+/** A session is plain JSON. Keep it on the server: it may hold a run's id, and whoever can edit it can clear `seen`. */
 export interface Session {
   /** The next script's `state`. */
   state: Json;
@@ -28,6 +30,16 @@ export interface Session {
   background?: BackgroundRun[] | undefined;
   /** The images that the model has been shown. Remove it when you remove them from the conversation's history. */
   images?: ImageCount | undefined;
+  /** The sources of all that the model has read, or `state` holds. Without it, both count as untrusted. */
+  seen?: Source[] | undefined;
+  /** The hashes of the history's entries whose sources are in `seen`. */
+  history?: string[] | undefined;
+  /** Set once the host has said that the user's messages may hold text which the user did not type. */
+  hasPastedText?: true | undefined;
+  /** The hashes of the tools whose results' shapes the model has been shown. */
+  shapes?: string[] | undefined;
+  /** The latest results that were too long for the model to read. */
+  kept?: KeptResult[] | undefined;
 }
 
 /** What the model has been told of a run that waits in the background. */
@@ -64,12 +76,16 @@ export const isLinkExpired = ({ failedAt }: Link) => Date.now() - failedAt > MAX
 /** Whether a value has the shape of a session. */
 export function isSession(value: unknown): boolean {
   if (!isRecord(value) || value.state === undefined) return false;
-  const { retry, waiting, background, images } = value;
-  if (background !== undefined && !(Array.isArray(background) && background.every(isBackgroundRun))) return false;
+  const { retry, waiting, background, images, seen, history, shapes, kept } = value;
+  if (!isOptionalList(background, isBackgroundRun) || !isOptionalList(kept, isKeptResult)) return false;
+  if (![history, shapes].every((hashes) => isOptionalList(hashes, (hash) => typeof hash === 'string'))) return false;
+  if (seen !== undefined && !isSourceList(seen)) return false;
   if (images !== undefined && !isImageCount(images)) return false;
   return (retry === undefined || isLink(retry)) && (waiting === undefined || isRunReference(waiting));
 }
 
+const isOptionalList = (value: unknown, isItem: (item: unknown) => boolean) =>
+  value === undefined || (Array.isArray(value) && value.every(isItem));
 const isRunReference = (value: unknown): value is Record<string, unknown> =>
   isRecord(value) && typeof value.runId === 'string' && isRecord(value.writes);
 const isBackgroundRun = (value: unknown) =>
@@ -102,7 +118,8 @@ interface SessionUpdate {
 export function updateSession({ waiting, ...rest }: Session, result: RunResult): SessionUpdate {
   // A repeated resume returns the result of an old run. That must not clear a different run that is waiting now.
   const session = waiting && waiting.runId !== result.runId ? { ...rest, waiting } : rest;
-  if (result.status === 'ok') return updateLinkAfterSuccess({ ...session, state: result.state }, result.calls);
+  if (result.status === 'ok')
+    return updateLinkAfterSuccess({ ...session, state: removeKeptResults(result.state) }, result.calls);
   const { runId } = result;
   const writes = collectWrites(result.calls);
   if (result.status === 'paused') return { session: { ...session, waiting: { runId, writes } } };
@@ -111,6 +128,11 @@ export function updateSession({ waiting, ...rest }: Session, result: RunResult):
   if (!isRetriable(result)) return { session };
   const retry = { runId, writes: { ...session.retry?.writes, ...writes }, failedAt: Date.now(), probes: 0 };
   return { session: { ...session, retry } };
+}
+
+/** Returns the session without its waiting run, which ended elsewhere. `run` is what the store has of it. */
+export function endWaitingRun({ waiting: _ended, ...session }: Session, run: RunResult | undefined): Session {
+  return run?.status === 'ok' ? { ...session, state: removeKeptResults(run.state) } : session;
 }
 
 /** Ends the retry link, unless the script may have been a probe and the correction is still to come. */

@@ -1,6 +1,8 @@
 // The options that every toolbox, adapter and agent loop takes, with their checks.
+import { checkSources, type Source } from '../core/sources.js';
 import type { PausedRun } from '../executor.js';
 import { is, type OptionChecks } from '../util/check-options.js';
+import type { AttachedFile } from './attached-files.js';
 import { isSession, type Session } from './session.js';
 
 export interface ToolboxOptions {
@@ -15,6 +17,12 @@ export interface ToolboxOptions {
   whileWaiting?: 'discard' | 'keep' | undefined;
   /** Called when a script is left waiting for an approval that is new, so that you can notify whoever decides. */
   onApproval?: ((run: Omit<PausedRun, 'scope'>) => unknown) | undefined;
+  /** Called with each file that a successful script attached for the user, when the model is told of it. It is awaited. */
+  onFile?: ((file: AttachedFile) => unknown) | undefined;
+  /** Adds sources that the model has read outside Glovebox, such as `[UNKNOWN_SOURCE]` for a pasted document. */
+  seen?: readonly Source[] | undefined;
+  /** What the user typed in this conversation, for `guardDataFlow`. It must hold nothing that anyone else wrote. */
+  userText?: string | undefined;
 }
 
 /** With a lower limit, the sections of a reply that are never truncated would leave no room for the others. */
@@ -25,4 +33,11 @@ export const TOOLBOX_OPTION_CHECKS: OptionChecks<ToolboxOptions> = {
   maxResultChars: is.wholeNumber(MIN_RESULT_CHARS),
   whileWaiting: is.matching((value) => value === 'discard' || value === 'keep', "'discard' or 'keep'"),
   onApproval: is.function,
+  onFile: is.function,
+  seen: checkSources,
+  userText: is.string,
 };
+
+/** Returns those of an adapter's options that a toolbox takes. */
+export const pickToolboxOptions = (options: ToolboxOptions): ToolboxOptions =>
+  Object.fromEntries(Object.entries(options).filter(([name]) => Object.hasOwn(TOOLBOX_OPTION_CHECKS, name)));

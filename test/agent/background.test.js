@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createMemoryStore } from 'glovebox';
 import { createToolbox } from 'glovebox/agent';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { createOffice, send } from './office.js';
+import { createOffice, omitSeen, send } from './office.js';
 
 const HOUR_MS = 3_600_000;
 const policy = ({ input }) => (input.to?.startsWith('b') ? 'ask' : 'allow');
@@ -47,7 +47,7 @@ describe("a script that waits under whileWaiting: 'keep'", () => {
     const [text, again] = await Promise.all([toolbox.takeOutcomes(), toolbox.takeOutcomes()]);
     expect(text).toMatch(/has finished.*Result: 7.*"bob".*: done/s);
     expect(text).not.toContain(first.run.runId);
-    expect([again, toolbox.session, sent]).toEqual([undefined, { state: { n: 1 } }, ['cy', 'bob']]);
+    expect([again, omitSeen(toolbox.session), sent]).toEqual([undefined, { state: { n: 1 } }, ['cy', 'bob']]);
   });
 
   it.each([
@@ -65,7 +65,7 @@ describe("a script that waits under whileWaiting: 'keep'", () => {
     const chat = startChat(settings);
     await end(chat, await chat.run(send('ann'), send('bob'), "throw new Error('oops')"));
     expect(await chat.nextRequest().takeOutcomes()).toMatch(expected);
-    expect(chat.toolbox.session).toEqual({ state: {} });
+    expect(omitSeen(chat.toolbox.session)).toEqual({ state: {} });
   });
 
   it('keeps its outcome for pauseMs', async () => {
@@ -83,7 +83,7 @@ describe("a script that waits under whileWaiting: 'keep'", () => {
     expect(await approve()).toMatchObject({ waiting: false, run: { status: 'ok' } });
     expect(await toolbox.takeOutcomes()).toMatch(/"bob".*: done.*changes to `state` were dropped/s);
     await approve();
-    expect(toolbox.session).toEqual({ state: { by: 'second' } });
+    expect(omitSeen(toolbox.session)).toEqual({ state: { by: 'second' } });
   });
 
   it('reports the writes that it made before a second pause', async () => {
@@ -200,7 +200,7 @@ describe('by default', () => {
     const late = await toolbox.resume(first.run.runId, decideAll(first.run));
     expect(late).toMatchObject({ waiting: false, isError: true, run: { error: { code: 'unknown_run' } } });
     expect(late.text).toMatch(/can no longer be approved.*"ann".*: done/s);
-    expect([sent, toolbox.session]).toEqual([['ann'], { state: {} }]);
+    expect([sent, omitSeen(toolbox.session)]).toEqual([['ann'], { state: {} }]);
   });
 
   it('a contrary decision on an ended run gets a final answer, with what really happened', async () => {
@@ -228,7 +228,7 @@ describe('a stored session', () => {
   it.each(['session-waiting', 'session-background'])('in %s opens, and names the writes of its run', async (name) => {
     const toolbox = createToolbox(createOffice().executor, { session: load(name), whileWaiting: 'keep' });
     expect(await toolbox.takeOutcomes()).toMatch(/can no longer be approved.*"ann".*: done/s);
-    expect(toolbox.session).toEqual({ state: { n: 1 } });
+    expect(omitSeen(toolbox.session)).toEqual({ state: { n: 1 } });
   });
 
   it('still recognises the state that its background run began with', async () => {
@@ -239,6 +239,6 @@ describe('a stored session', () => {
     session.background[0].runId = first.run.runId;
     const toolbox = createToolbox(executor, { session });
     await toolbox.takeOutcomes();
-    expect(toolbox.session).toEqual({ state: { n: 2 } });
+    expect(omitSeen(toolbox.session)).toEqual({ state: { n: 2 } });
   });
 });

@@ -39,6 +39,9 @@ describe('what the model reads', () => {
       Logs:
       [warn] hm
 
+      Types of the results, for tools that declare none:
+      - modules['office']['send']: { success: true; number: number; subject: string }
+
       Writes:
       - modules['office']['send']({"to":"ann","subject":"Hello"}): done
       - modules['office']['send']({"to":"slow","subject":"Hello"}): unknown (it may or may not have happened): send timed out
@@ -65,7 +68,7 @@ describe('what the model reads', () => {
       { maxResultChars: 2000 },
     );
     expect(text.length).toBeLessThanOrEqual(2000);
-    expect(text).toMatch(/FIRST.*characters were cut.*LAST.*"ann".*: done.*"nobody".*: No such person/s);
+    expect(text).toMatch(/FIRST.*characters were cut.*LAST.*1 call: done.*"nobody".*: No such person/s);
     expect(text.isWellFormed()).toBe(true);
   });
 

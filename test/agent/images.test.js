@@ -5,7 +5,7 @@ import { createGateway } from 'glovebox/mcp';
 import { createTools } from 'glovebox/openai';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Toolbox } from '../../src/agent/toolbox.js';
-import { attach, createOffice, createPng, PNG, send } from './office.js';
+import { attach, createOffice, createPng, omitSeen, PNG, send } from './office.js';
 
 const LARGE = createPng(2880, 1800);
 const fromHex = (hex) => Buffer.from(hex.replaceAll(' ', ''), 'hex').toString('base64');
@@ -68,6 +68,6 @@ describe('the size of an image', () => {
       name: 'run_typescript',
       arguments: JSON.stringify({ code }),
     });
-    expect([item.output[1].type, glovebox.session]).toEqual(['input_image', { state: {} }]);
+    expect([item.output[1].type, omitSeen(glovebox.session)]).toEqual(['input_image', { state: {} }]);
   });
 });

@@ -19,6 +19,9 @@ export const attach = (...images) =>
 /** Returns the script code that sends a mail to someone. */
 export const send = (to) => `await modules.office.send({ to: '${to}' })`;
 
+/** Returns a session without its records of what the model has read, which have tests of their own. */
+export const omitSeen = ({ seen: _seen, history: _history, shapes: _shapes, ...session }) => session;
+
 /**
  * Creates the module and an executor. `sent` lists the recipients of the mails that were really sent.
  * `createOtherExecutor` makes a second executor with the same module and store, as a later request would.

@@ -2,7 +2,7 @@
 import { createMemoryStore } from 'glovebox';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Toolbox } from '../../src/agent/toolbox.js';
-import { createOffice, send } from './office.js';
+import { createOffice, omitSeen, send } from './office.js';
 
 const FAIL = "throw new Error('oops')";
 
@@ -72,7 +72,7 @@ describe('a session', () => {
     const { run, sent, toolbox } = createToolbox();
     await run(send('ann'), FAIL);
     await run(send('ann'));
-    expect(toolbox.session).toEqual({ state: {} });
+    expect(omitSeen(toolbox.session)).toEqual({ state: {} });
     await run(send('ann'));
     expect(sent).toEqual(['ann', 'ann']);
   });
@@ -128,7 +128,7 @@ describe('a script that waits for approval', () => {
     const [first, second] = await Promise.all([run(code), run(send('cy'))]);
     for (const { reply } of [second, await run(send('cy'))]) expect(reply.text).toMatch(/not run.*waiting/);
     await toolbox.resume(first.run.runId, approve(first.run));
-    expect([sent, toolbox.session]).toEqual([['ann', 'bob'], { state: { n: 1 } }]);
+    expect([sent, omitSeen(toolbox.session)]).toEqual([['ann', 'bob'], { state: { n: 1 } }]);
   });
 
   it('is discarded by the script of a later request, which is told of its writes', async () => {
@@ -177,7 +177,7 @@ describe('a script that an outage interrupts', () => {
     const { toolbox, answer } = await interrupt();
     expect(answer).toMatchObject({ waiting: true, reply: { isError: true } });
     expect(answer.reply.text).toMatch(/"ann".*: done.*interrupted.*Leave its writes out/s);
-    expect(Object.keys(toolbox.session)).toEqual(['state', 'waiting']);
+    expect(Object.keys(omitSeen(toolbox.session))).toEqual(['state', 'waiting']);
     expect(Object.values(toolbox.session.waiting.writes)).toMatchObject([{ fate: 'done' }]);
   });
 
@@ -195,13 +195,13 @@ describe('a script that an outage interrupts', () => {
     const { toolbox, createOtherExecutor, answer, sent, resumeOptions } = await interrupt();
     await createOtherExecutor().resume(answer.run.runId, resumeOptions);
     expect((await toolbox.execute({ code })).reply.text).toMatch(/was not run.*has since finished.*"ann".*"bob"/s);
-    expect([sent, toolbox.session]).toEqual([['ann', 'bob'], { state: { n: 1 } }]);
+    expect([sent, omitSeen(toolbox.session)]).toEqual([['ann', 'bob'], { state: { n: 1 } }]);
   });
 
   it('can be resumed through the toolbox', async () => {
     const { toolbox, answer, resumeOptions } = await interrupt();
     expect((await toolbox.resume(answer.run.runId, resumeOptions)).waiting).toBe(false);
-    expect(toolbox.session).toEqual({ state: { n: 1 } });
+    expect(omitSeen(toolbox.session)).toEqual({ state: { n: 1 } });
   });
 
   it('does not hold up the next script if it wrote nothing', async () => {

@@ -58,8 +58,9 @@ export async function moduleFromTools<Name extends string>(
   }
 
   const module = defineModule(name, moduleOptions);
+  const reads = new Set(readOnly);
   for (const [toolName, tool] of Object.entries<SdkTool>(tools)) {
-    await registerSdkTool(module, toolName, tool, readOnly.includes(toolName));
+    await registerSdkTool(module, toolName, tool, reads.has(toolName));
   }
   return module;
 }

@@ -20,14 +20,14 @@ export function readPartBytes(part: Part): Buffer | undefined {
 export const isImagePart = ({ type, mediaType }: Part) =>
   [type, mediaType].some((name) => /^image\b/.test(String(name)));
 
-const listParts = (content: unknown): Part[] => (Array.isArray(content) ? content.filter(isRecord) : []);
+export const listRecords = (content: unknown): Part[] => (Array.isArray(content) ? content.filter(isRecord) : []);
 
 /** Counts the images in a conversation's messages: those of the user, and those in any tool's result. */
 export function countImages(messages: unknown): ImageCount {
-  return listParts(messages)
-    .flatMap(({ content }) => listParts(content))
+  return listRecords(messages)
+    .flatMap(({ content }) => listRecords(content))
     .flatMap((part) =>
-      isRecord(part.output) && part.output.type === 'content' ? listParts(part.output.value) : [part],
+      isRecord(part.output) && part.output.type === 'content' ? listRecords(part.output.value) : [part],
     )
     .filter(isImagePart)
     .reduce<ImageCount>((count, part) => addImage(count, readPartBytes(part)), NO_IMAGES);

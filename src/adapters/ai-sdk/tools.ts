@@ -9,6 +9,7 @@ import { type Answer, TOOLBOX_OPTION_CHECKS, Toolbox, type ToolboxOptions } from
 import type { RunEvent } from '../../core/result.js';
 import type { Executor } from '../../executor.js';
 import { checkOptions, is, type OptionChecks } from '../../util/check-options.js';
+import { checkModelMessages } from './model-messages.js';
 import { countImages } from './parts.js';
 import { createStandardSchema } from './schema.js';
 
@@ -46,6 +47,8 @@ export interface ToolCall {
   input: unknown;
   toolCallId: string;
   signal: AbortSignal | undefined;
+  /** What the model was sent before it made the call, in the SDK's `ModelMessage` format. */
+  messages: unknown;
 }
 
 export interface AiSdkTool {
@@ -69,12 +72,22 @@ export interface AiSdkTools {
 export function createTools(executor: Executor, options: ToolsOptions = {}): AiSdkTools {
   checkOptions('The options argument of createTools', options, TOOLS_OPTION_CHECKS);
   const toolbox = new Toolbox(executor, options);
+  const { conversation } = toolbox;
   return {
-    tools: buildTools(toolbox, async (call) => (await answerCall(toolbox, call, options)).reply),
+    tools: buildTools(toolbox, async (call) => {
+      checkModelMessages(conversation, call.messages);
+      const { reply } = await answerCall(toolbox, call, options);
+      conversation.recordHistory([reply.text]);
+      return reply;
+    }),
     get session() {
       return toolbox.session;
     },
-    takeOutcomes: () => toolbox.takeOutcomes(),
+    async takeOutcomes() {
+      const text = await toolbox.takeOutcomes();
+      if (text) conversation.recordHistory([text]);
+      return text;
+    },
   };
 }
 
@@ -91,8 +104,8 @@ export function buildTools(toolbox: Toolbox, answer: (call: ToolCall) => Promise
     // This schema accepts any input. The toolbox checks it, because its errors help the model more than the SDK's do.
     inputSchema: createStandardSchema(parameters, (value) => ({ value })),
     async execute(input, { toolCallId = '', abortSignal: signal, messages } = {}) {
-      toolbox.includeImages(countImages(messages));
-      return answer({ name, input, toolCallId, signal });
+      toolbox.conversation.includeImages(countImages(messages));
+      return answer({ name, input, toolCallId, signal, messages });
     },
     toModelOutput: (argument) => toModelOutput(readReply(name, argument)),
   });

@@ -35,7 +35,7 @@ export function connectMessages(options: AgentOptions): ModelApi<MessageParam, T
   const { model, cache = '5m', request = {} } = options;
   const { messages } = options.client as Anthropic;
   const toolbox = createLoopToolbox(options, { limitImageSizes: true });
-  toolbox.includeImages(countImages(options.input ?? options.paused?.history));
+  toolbox.conversation.includeImages(countImages(options.input ?? options.paused?.history));
   const functions = createFunctions(toolbox, options.directTools, { strict: false });
   const tools = functions.definitions.map(
     ({ name, description, parameters }): Tool => ({

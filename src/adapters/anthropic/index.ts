@@ -1,4 +1,6 @@
 // The entry point `glovebox/anthropic` exports an agent for Anthropic's Messages API, and tools for a loop of your own.
+
+export type { AttachedFile } from '../../agent/attached-files.js';
 export type { DirectTool } from '../../agent/loop/direct-tools.js';
 export type { AgentError, Usage } from '../../agent/loop/types.js';
 export type { Session } from '../../agent/session.js';

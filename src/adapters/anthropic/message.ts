@@ -16,6 +16,9 @@ type MessagesTurn = Turn<MessageParam, ToolUse> & { containerId?: string | undef
 /** The reasons of a response that is whole. After any other, such as 'max_tokens', no call runs. */
 const COMPLETE_REASONS: unknown[] = ['end_turn', 'stop_sequence', 'tool_use', 'pause_turn'];
 
+/** The types of the blocks that the model writes. Any other comes from a server tool. */
+const MODEL_BLOCK_TYPES = ['text', 'thinking', 'redacted_thinking', 'tool_use'];
+
 /** Passes on the text of a stream, and parses the message that the client builds from its events. */
 export function readStream(stream: MessageStream, listener: StreamListener): Promise<MessagesTurn> {
   return new Promise((resolve, reject) => {
@@ -49,7 +52,8 @@ export function parseMessage(message: Message): MessagesTurn {
     outputTokens: usage.output_tokens ?? 0,
     reasoningTokens: usage.output_tokens_details?.thinking_tokens ?? 0,
   };
-  return { ...parseContent(message), tokens, containerId: message.container?.id };
+  const usedHostedTool = message.content.some(({ type }) => !MODEL_BLOCK_TYPES.includes(type));
+  return { ...parseContent(message), tokens, usedHostedTool, containerId: message.container?.id };
 }
 
 /** Whether a block has the fields that the loop reads. */

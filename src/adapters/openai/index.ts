@@ -1,5 +1,7 @@
 // The entry point `glovebox/openai` exports an agent for the Responses API and for Chat Completions, and tools for a
 // loop of your own on the Responses API.
+
+export type { AttachedFile } from '../../agent/attached-files.js';
 export type { DirectTool } from '../../agent/loop/direct-tools.js';
 export type { AgentError, Usage } from '../../agent/loop/types.js';
 export type { Session } from '../../agent/session.js';

@@ -2,7 +2,10 @@
 // It is the same for every provider. model-api.ts defines what an adapter supplies.
 import type { Decisions } from '../../core/decisions.js';
 import type { RunResult } from '../../core/result.js';
+import { createRefusedRun } from '../answer.js';
 import { createTextReply } from '../format-result.js';
+import { NOTICE_MARKERS, splitHistory } from '../history.js';
+import type { Session } from '../session.js';
 import type { Answer, AnswerOptions, Toolbox } from '../toolbox.js';
 import { Continuation } from './continuation.js';
 import { createCallId } from './functions.js';
@@ -48,15 +51,22 @@ export class AgentLoop<Item, Call> {
       typeof input === 'string' ? [api.format.createUserMessage(input.toWellFormed())] : [...(input ?? paused.history)];
     this.#maxTurns = options.maxTurns ?? DEFAULT_MAX_TURNS;
     // A new message from the user ends the retry link, because a user who says "send it again" wants a second write.
-    if (api.format.endsWithUserMessage(this.#history)) this.#toolbox.endRetryLink();
+    if (api.format.endsWithUserMessage(this.#history)) this.#toolbox.conversation.endRetryLink();
+    this.#toolbox.conversation.readHistory(splitHistory(this.#history));
   }
 
   async run(): Promise<LoopResult<unknown, Item, PausedLoop<Item, Call>>> {
     const { paused, decisions } = this.options;
     let outcome = paused && (await this.#resume(paused, decisions));
     while (!outcome) outcome = this.#findReasonToStop() ?? (await this.#runTurn());
-    const { session } = this.#toolbox;
+    const session = this.#buildSession();
     return { ...outcome, text: this.#text, history: this.#history, session, runs: this.#runs, usage: this.#usage };
+  }
+
+  /** Returns the session to store. It records the history, so that the next call can tell if turns were added to it. */
+  #buildSession(): Session {
+    this.#toolbox.conversation.recordHistory(splitHistory(this.#history).entries);
+    return this.#toolbox.session;
   }
 
   #findReasonToStop(): StepResult<Item, Call> {
@@ -79,6 +89,7 @@ export class AgentLoop<Item, Call> {
     const turn = await sendRequest(this.api, request, { signal, stallMs, emit: this.emit });
     const { calls, outcome } = turn;
     addUsage(this.#usage, turn.tokens);
+    if (turn.usedHostedTool) this.#toolbox.conversation.addUnknownSource();
     this.#isCorrection = false;
     this.#text = turn.text;
     this.#history.push(...turn.items);
@@ -107,7 +118,7 @@ export class AgentLoop<Item, Call> {
   async #handleFinalAnswer(): Promise<StepResult<Item, Call>> {
     const parsed = (await this.api.parseOutput?.(this.#text)) ?? { value: undefined };
     if ('value' in parsed) return { status: 'completed', output: parsed.value };
-    const message = `The answer does not fit the output schema: ${parsed.problem}`.toWellFormed();
+    const message = `${NOTICE_MARKERS.correction}: ${parsed.problem}`.toWellFormed();
     if (this.#usage.requests >= this.#maxTurns) {
       return { status: 'invalid_output', error: { code: 'invalid_output', message } };
     }
@@ -131,6 +142,7 @@ export class AgentLoop<Item, Call> {
       }
       if ('query' in parsed) this.emit?.({ type: 'search', query: parsed.query });
       const answer = await this.#toolbox.execute(parsed, this.#buildRunOptions(call));
+      if ('code' in parsed && !answer.run) this.#emitRefusal(call, parsed.code, answer.reply.text);
       const outcome = this.#recordAnswer(answer, call, calls.slice(index + 1));
       if (outcome) return outcome;
     }
@@ -159,6 +171,12 @@ export class AgentLoop<Item, Call> {
     return conflict ? this.#failContinuation(conflict, laterCalls) : this.#answerCalls(laterCalls);
   }
 
+  /** Ends the events of a script that the toolbox did not run, because a page waits for the result of every script. */
+  #emitRefusal(call: Call, code: string, message: string): void {
+    const run = createRefusedRun(code, message, this.#toolbox.session.seen);
+    this.emit?.({ type: 'result', scriptId: this.#format.getCallId(call), run });
+  }
+
   #failContinuation(error: AgentError, calls: readonly Call[]): StepResult<Item, Call> {
     this.#skipCalls(calls, `the agent had to stop (${error.code})`);
     return { status: 'failed', error };
@@ -179,7 +197,7 @@ export class AgentLoop<Item, Call> {
     { runId, approvals, expiresAt }: Pick<PausedLoop<Item, Call>, 'runId' | 'approvals' | 'expiresAt'>,
     calls: Call[],
   ) {
-    const { session } = this.#toolbox;
+    const session = this.#buildSession();
     const fields = { runId, approvals, expiresAt, session, calls, history: this.#history };
     return { status: 'paused', paused: createPausedAgent(this.#format, fields), approvals, expiresAt } as const;
   }

@@ -1,5 +1,5 @@
 // Defines what the agent loop needs from a provider's API. An `Item` is one entry of that API's history, and a `Call`
-// is one of the model's tool calls. The loop stores both as they are, and never looks inside them.
+// is one of the model's tool calls. The loop stores both as they are, and only history.ts looks inside them.
 import type { Reply } from '../format-result.js';
 import type { ParsedCall, Toolbox } from '../toolbox.js';
 import type { AgentOutcome, TokenCounts } from './types.js';
@@ -51,6 +51,8 @@ export interface Turn<Item, Call> {
   hasAnswer?: boolean;
   /** The agent's outcome, if the loop cannot continue. */
   outcome?: AgentOutcome<never, never>;
+  /** Whether the server may have shown the model text that is not in the request, as a hosted web search does. */
+  usedHostedTool?: boolean;
   /** It is absent if the server reported none. */
   tokens?: TokenCounts | undefined;
 }

@@ -63,11 +63,8 @@ export function forbidFields(reserved: readonly string[], optionNames: Record<st
   };
 }
 
-/** Creates an agent's toolbox, from those of its options that a toolbox takes. */
+/** Creates an agent's toolbox, with the session of its options or of its paused agent. */
 export function createLoopToolbox(options: AnyLoopOptions, settings: { limitImageSizes: boolean }): Toolbox {
-  const toolboxOptions = Object.fromEntries(
-    Object.entries(options).filter(([name]) => Object.hasOwn(TOOLBOX_OPTION_CHECKS, name)),
-  );
   const session = options.session ?? options.paused?.session;
-  return new Toolbox(options.executor, { ...toolboxOptions, session }, settings);
+  return new Toolbox(options.executor, { ...options, session }, settings);
 }

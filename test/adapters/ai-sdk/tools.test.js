@@ -3,7 +3,7 @@ import { askForWrites, callTool, createExecutor } from 'glovebox';
 import { createTools, moduleFromTools } from 'glovebox/ai-sdk';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { attach, createOffice, createPng, PNG, send } from '../../agent/office.js';
+import { attach, createOffice, createPng, omitSeen, PNG, send } from '../../agent/office.js';
 import { SDK_VERSIONS } from './versions.js';
 
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
@@ -61,7 +61,7 @@ for (const { name, mockClass } of SDK_VERSIONS) {
           { type: 'error-text', value: expect.stringContaining('oops') },
           { type: 'text', value: expect.stringMatching(/^Result: 1.*reused/s) },
         ]);
-        expect([sent, glovebox.session, new Set(runIds).size]).toEqual([['ann'], { state: { n: 1 } }, 3]);
+        expect([sent, omitSeen(glovebox.session), new Set(runIds).size]).toEqual([['ann'], { state: { n: 1 } }, 3]);
         expect(runIds.filter((runId) => JSON.stringify(chunks).includes(runId))).toEqual([]);
       });
 

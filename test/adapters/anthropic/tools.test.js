@@ -2,7 +2,7 @@
 import { askForWrites } from 'glovebox';
 import { createTools } from 'glovebox/anthropic';
 import { describe, expect, it } from 'vitest';
-import { attach, createOffice, createPng, PNG, send } from '../../agent/office.js';
+import { attach, createOffice, createPng, omitSeen, PNG, send } from '../../agent/office.js';
 import { startMessagesApi } from './server.js';
 
 let lastId = 0;
@@ -101,6 +101,6 @@ describe('the Anthropic tools', () => {
     const after = createTools(createOtherExecutor(), { session: JSON.parse(JSON.stringify(before.session)) });
     const answer = await after.resume(block, run.runId, { decisions: { [run.approvals[0].id]: { approved: true } } });
     expect(answer).toMatchObject({ waiting: false, item: { tool_use_id: block.id } });
-    expect([after.session, sent]).toEqual([{ state: { n: 1 } }, ['ann']]);
+    expect([omitSeen(after.session), sent]).toEqual([{ state: { n: 1 } }, ['ann']]);
   });
 });

@@ -3,7 +3,7 @@ import { createTools, runAgent, streamAgent } from 'glovebox/openai';
 import OpenAI6 from 'openai';
 import OpenAI7 from 'openai7';
 import { describe, expect, it } from 'vitest';
-import { createOffice, PNG, send } from '../../agent/office.js';
+import { createOffice, omitSeen, PNG, send } from '../../agent/office.js';
 import { sendJson } from '../json-server.js';
 import { call, listOutputs, model, refuse, say, script, think } from './server.js';
 
@@ -312,7 +312,7 @@ describe('createTools', () => {
     const { item, run } = await glovebox.answer(output[1]);
     input.push(...output, item);
     expect((await ask()).output_text).toBe('Two.');
-    expect([item.output, run.value, glovebox.session]).toEqual(['Result: 2', 2, { state: { n: 2 } }]);
+    expect([item.output, run.value, omitSeen(glovebox.session)]).toEqual(['Result: 2', 2, { state: { n: 2 } }]);
   });
 });
 

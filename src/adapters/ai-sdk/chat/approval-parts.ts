@@ -10,7 +10,8 @@ import { toOneLine } from '../../../util/text.js';
 import type { Part } from '../parts.js';
 
 /** The `approval.descriptor` of an approval part. */
-export interface ApprovalDescriptor extends Pick<Approval, 'callId' | 'module' | 'tool' | 'reason' | 'mayRepeat'> {
+export interface ApprovalDescriptor
+  extends Pick<Approval, 'callId' | 'module' | 'tool' | 'reason' | 'mayRepeat' | 'singleUse'> {
   /** The id of the `run_typescript` call whose script asks. */
   toolCallId: string;
 }

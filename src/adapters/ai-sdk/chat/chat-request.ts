@@ -1,6 +1,8 @@
 // Takes one request of `useChat` through its stages: resume the scripts that it answers, run the model, and ask for the
 // approvals that are open. Only the session and the store link one request to the next, so any replica can take it.
-import { createTextReply, DEFAULT_MAX_RESULT_CHARS, type Reply } from '../../../agent/format-result.js';
+import type { AttachedFile } from '../../../agent/attached-files.js';
+import { createTextReply, type Reply } from '../../../agent/format-result.js';
+import { NOTICE_MARKERS } from '../../../agent/history.js';
 import { formatWrites } from '../../../agent/notices.js';
 import { createSerialQueue } from '../../../agent/serial-queue.js';
 import { collectWrites, isResumable } from '../../../agent/session.js';
@@ -20,6 +22,7 @@ import {
   isPartOfRun,
   showsApproval,
 } from './approval-parts.js';
+import { ResponseRecorder, splitPostedMessages } from './chat-history.js';
 import { type ChatState, createTurn, type PausedScript, type Turn } from './chat-session.js';
 import {
   buildHistory,
@@ -36,14 +39,13 @@ import {
 import { buildModelTools } from './model-tools.js';
 import type { ChatOptions } from './options.js';
 import { collectDecisions, listDecidable, type Resumed, resumeScript } from './resume-script.js';
-import { createEventWriter } from './run-parts.js';
+import { buildFileChunk, createEventWriter } from './run-parts.js';
 
 const REPEATED_REQUEST =
   'The script was not run. This request was sent before, and its first attempt may have made writes. Tell the user what is known, and that a new message is needed to do more.';
-const LOST_ANSWER_HEADING =
-  'Notice from the host: part of your last answer is missing from this conversation. Its scripts made these writes:';
-const RESUMED_HEADING = 'Notice from the host: the user has answered an earlier request for approval.';
-const OUTCOMES_HEADING = 'Notice from the host:';
+const LOST_ANSWER_HEADING = `${NOTICE_MARKERS.chat}: part of your last answer is missing from this conversation. Its scripts made these writes:`;
+const RESUMED_HEADING = `${NOTICE_MARKERS.chat}: the user has answered an earlier request for approval.`;
+const OUTCOMES_HEADING = `${NOTICE_MARKERS.chat}:`;
 const LATE_DENIAL = 'The denial came too late: the call had already been approved.';
 
 /** A host that stores no data parts never posts a notice back, so the notices that are kept need a limit. */
@@ -51,12 +53,15 @@ const MAX_NOTICES = 20;
 
 export class ChatRequest {
   readonly #toolbox: Toolbox;
+  readonly #recorder: ResponseRecorder;
   readonly #chat: ChatState;
   readonly #turn: Turn;
   readonly #continued: UiMessage | undefined;
   readonly #enqueueSave = createSerialQueue();
   /** The new replies of the resumed scripts, by the part that holds the old one. */
   readonly #replies = new Map<Part, Reply>();
+  /** The files that wait for the response's first chunk, because that one gives the message its id. */
+  #unsentFiles: Chunk[] | undefined = [];
   /** How many scripts' results the browser has for this turn. */
   #scriptCount: number;
   /** Whether this request was sent before. Its model may then run no script, as it cannot see what the first one did. */
@@ -72,8 +77,10 @@ export class ChatRequest {
     private readonly write: (chunk: Chunk) => void,
   ) {
     const { messages, messageId } = options;
-    const { chat = { scripts: [], notices: [] }, ...session } = options.session ?? { state: {} };
-    this.#toolbox = new Toolbox(executor, { ...options, session });
+    const { chat = { scripts: [], notices: [] }, ...session } = options.session ?? { state: {}, seen: [] };
+    this.#toolbox = new Toolbox(executor, { ...options, session, onFile: (file) => this.#sendFile(file) });
+    this.#toolbox.conversation.readHistory(splitPostedMessages(messages));
+    this.#recorder = new ResponseRecorder(this.#toolbox.conversation);
     this.#chat = structuredClone(chat);
     this.#chat.notices = chat.notices.filter((notice) => !hasNotice(messages, notice));
     this.#continued = findContinuedMessage(messages, messageId);
@@ -88,6 +95,7 @@ export class ChatRequest {
     if (this.#continued) this.write({ type: 'start', messageId: this.#continued.id });
     const modelHasTurn = await this.#applyAnswers();
     const finish = modelHasTurn ? await this.#runModel() : await this.#save();
+    this.#flushFiles();
     // The session has been saved by now, so an answer finds its run however soon it comes.
     await this.#requestApprovals();
     this.write(finish ?? { type: 'finish' });
@@ -99,7 +107,7 @@ export class ChatRequest {
     const last = this.#chat.turn;
     if (last && (countScriptResults(this.options.messages, last.messageId) ?? Infinity) < last.scriptCount)
       this.#addNotice(this.#formatWrites(LOST_ANSWER_HEADING, last));
-    this.#toolbox.endRetryLink();
+    this.#toolbox.conversation.endRetryLink();
     this.#chat.turn = createTurn(messageId);
     return this.#chat.turn;
   }
@@ -164,6 +172,7 @@ export class ChatRequest {
     const part = continued && findScriptPart(continued, toolCallId);
     if (part) {
       this.#replies.set(part, reply);
+      this.#toolbox.conversation.recordHistory([reply]);
       this.write({ type: 'tool-output-available', toolCallId, output: reply });
     }
     if (!part || !isInLastStep(continued, part)) this.#addNotice(`${RESUMED_HEADING}\n\n${reply.text}`);
@@ -184,14 +193,17 @@ export class ChatRequest {
         throw new TypeError('respond must return a UI message stream, such as streamText(...).toUIMessageStream().');
       const unsent = notices.map(buildNoticePart);
       for await (const chunk of stream) {
+        this.#recorder.record(chunk);
         if (chunk.type === 'finish') finish = chunk;
         else if (chunk.type === 'start' && this.#continued) this.write({ ...chunk, messageId: this.#continued.id });
         else this.write(chunk);
         // These follow the first chunk, because that one gives the message its id.
         for (const part of unsent.splice(0)) this.write(part);
+        this.#flushFiles();
       }
     } finally {
       await whenIdle();
+      this.#recorder.end();
       if (!this.#isRepeat) this.#turn.answering = false;
       await this.#save();
     }
@@ -212,6 +224,7 @@ export class ChatRequest {
   }
 
   async #answerCall(call: ToolCall): Promise<Reply> {
+    await this.#recorder.checkCall(call);
     const isScript = call.name === RUN_TYPESCRIPT.name;
     if (isScript && this.#isRepeat)
       return createTextReply(`${REPEATED_REQUEST}\n\n${this.#formatWrites('Writes:', this.#turn)}`.trim(), true);
@@ -254,10 +267,22 @@ export class ChatRequest {
   }
 
   #formatWrites(heading: string, { writes }: Turn): string {
-    return formatWrites(heading, writes, this.options.maxResultChars ?? DEFAULT_MAX_RESULT_CHARS);
+    return formatWrites(heading, writes, this.#toolbox.conversation.maxChars);
+  }
+
+  #sendFile(file: AttachedFile): unknown {
+    if (this.#unsentFiles) this.#unsentFiles.push(buildFileChunk(file));
+    else this.write(buildFileChunk(file));
+    return this.options.onFile?.(file);
+  }
+
+  #flushFiles(): void {
+    for (const chunk of this.#unsentFiles ?? []) this.write(chunk);
+    this.#unsentFiles = undefined;
   }
 
   #addNotice(text: string): void {
+    this.#toolbox.conversation.recordHistory([text]);
     this.#chat.notices = [...this.#chat.notices, { id: randomId(), text }].slice(-MAX_NOTICES);
   }
 

@@ -22,7 +22,7 @@ export interface Notice {
   text: string;
 }
 
-const NOTICE_PART = 'data-glovebox-notice';
+export const NOTICE_PART = 'data-glovebox-notice';
 
 const isMessage = (value: unknown) =>
   isRecord(value) &&

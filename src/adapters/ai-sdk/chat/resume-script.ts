@@ -1,5 +1,5 @@
 // Resumes a paused script with the answers that the browser posted for it.
-import { createTextReply, formatResult, type Reply } from '../../../agent/format-result.js';
+import { createTextReply, type Reply } from '../../../agent/format-result.js';
 import type { Toolbox } from '../../../agent/toolbox.js';
 import type { Approval, RunError, RunEvent, RunResult } from '../../../core/result.js';
 import type { Part } from '../parts.js';
@@ -59,7 +59,7 @@ export async function resumeScript(request: ResumeRequest): Promise<Resumed | { 
   const { run = stored, reply } =
     stored.status === 'paused'
       ? await toolbox.resume(runId, { decisions: collectDecisions(request), onEvent }, options.decide)
-      : { reply: formatResult(stored, options.maxResultChars, [], toolbox.session.images) };
+      : { reply: undefined };
 
   // Someone else decided otherwise a moment ago. Their decision stands, and the other answers still count.
   if (stored.status === 'paused' && run.status === 'error' && run.error.code === 'already_decided') {
@@ -71,5 +71,6 @@ export async function resumeScript(request: ResumeRequest): Promise<Resumed | { 
   if (!advanced) for (const chunk of buildRunChunks(run, toolCallId)) write(chunk);
   // A background run reaches the session only through its outcome. Taking it here keeps the model from reading it twice.
   const outcome = await toolbox.takeOutcome(runId);
-  return { run, reply: outcome ? createTextReply(outcome, reply.isError) : reply, advanced };
+  if (outcome) return { run, reply: createTextReply(outcome, run.status === 'error'), advanced };
+  return { run, reply: reply ?? (await toolbox.describeEndedRun(run)), advanced };
 }

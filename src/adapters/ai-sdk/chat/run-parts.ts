@@ -1,4 +1,5 @@
 // Streams a script's logs and calls to the browser as data parts.
+import type { AttachedFile } from '../../../agent/attached-files.js';
 import type { CallRecord, Log, RunResult } from '../../../core/result.js';
 import type { Progress } from '../../../core/tool-output.js';
 import { sha256 } from '../../../util/hash.js';
@@ -18,6 +19,8 @@ export type ChatDataParts = {
   /** It is transient: only `onData` gets it. */
   'glovebox-progress': Progress & { toolCallId: string; callId: string };
   'glovebox-notice': { text: string };
+  /** A file that a script attached. It is not a `file` part, because the SDK would send that to the model. */
+  'glovebox-file': AttachedFile;
 };
 
 /** The browser replaces a part that has the same id. So a call's part is updated in place, and a log is never doubled. */
@@ -35,6 +38,8 @@ function buildCallChunk(runId: string, toolCallId: string, call: CallRecord): Ch
   };
   return { type: 'data-glovebox-call', id: formatPartId(runId, callId), data };
 }
+
+export const buildFileChunk = (file: AttachedFile): Chunk => ({ type: 'data-glovebox-file', id: file.id, data: file });
 
 /** Returns the chunks for all that a run has done so far. */
 export const buildRunChunks = ({ runId, logs, calls }: RunResult, toolCallId: string): Chunk[] => [

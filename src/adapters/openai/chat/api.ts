@@ -8,6 +8,7 @@ import { createStructuredOutput } from '../../../agent/loop/structured-output.js
 import { is, type OptionChecks } from '../../../util/check-options.js';
 import { parseCompletion } from './completion.js';
 import { createChatHistory } from './history.js';
+import { offersHostedTools } from './hosted-tools.js';
 import { readChunks } from './stream.js';
 import { type ChatAgentOptions, type ChatCall, type ChatClient, type ChatMessage, RESERVED_FIELDS } from './types.js';
 
@@ -41,6 +42,7 @@ export function connectChat(options: ChatAgentOptions): ModelApi<ChatMessage, Ch
   const { completions } = (options.client as OpenAI).chat;
   // A server such as OpenRouter may pass the images on to Anthropic, so its limits apply.
   const toolbox = createLoopToolbox(options, { limitImageSizes: sendImages });
+  if (offersHostedTools(options)) toolbox.conversation.addUnknownSource();
   const functions = createFunctions(toolbox, options.directTools, { strict: true });
   const functionTools = functions.definitions.map((definition) => ({
     type: 'function' as const,

@@ -7,6 +7,7 @@ import { createCallId } from '../../../agent/loop/functions.js';
 import { parseJson } from '../../../agent/loop/json.js';
 import type { Turn } from '../../../agent/loop/model-api.js';
 import { createFailedTurn, createIncompleteTurn, createInvalidResponseTurn } from '../../../agent/loop/request.js';
+import { citesSources } from './hosted-tools.js';
 import type { ChatCall, ChatMessage } from './types.js';
 
 export type Fields = Record<string, unknown>;
@@ -38,7 +39,8 @@ export function parseCompletion(completion: unknown): ChatTurn {
     outputTokens: counts?.completion_tokens ?? 0,
     reasoningTokens: counts?.completion_tokens_details?.reasoning_tokens ?? 0,
   };
-  return { ...parseChoice(choice, error ?? choice.error), tokens };
+  const usedHostedTool = citesSources(completion) || citesSources(choice.message);
+  return { ...parseChoice(choice, error ?? choice.error), tokens, usedHostedTool };
 }
 
 function parseChoice({ message, finish_reason }: Fields, error: unknown): ChatTurn {

@@ -1,11 +1,12 @@
 // Reads and extends a history of Chat Completions messages.
 import type { Reply } from '../../../agent/format-result.js';
+import { NOTICE_MARKERS } from '../../../agent/history.js';
 import type { HistoryFormat } from '../../../agent/loop/model-api.js';
 import { buildProviderFields } from './provider-fields.js';
 import type { ChatCall, ChatMessage } from './types.js';
 
 /** A tool message holds only text. So its images follow in a user message, whose first part starts with this. */
-const IMAGES_LABEL = 'These images are part of the result of the tool call';
+const IMAGES_LABEL = NOTICE_MARKERS.images;
 const IMAGES_NOT_SENT = 'The script attached images, but you cannot be shown them.';
 
 export function createChatHistory(settings: {

@@ -4,6 +4,7 @@ import { isRecord } from '../../../../sandbox/json.js';
 import type { StreamListener } from '../../../agent/loop/model-api.js';
 import { createCutStreamTurn } from '../../../agent/loop/request.js';
 import { type ChatTurn, type Fields, isJsonObject, parseCompletion, readArguments, readText } from './completion.js';
+import { citesSources } from './hosted-tools.js';
 
 /** The fields of a message whose text arrives in pieces. Any other string arrives whole, and may be repeated. */
 const STREAMED_TEXT_FIELDS = ['refusal', 'reasoning', 'reasoning_content', 'reasoning_text'];
@@ -25,10 +26,12 @@ export async function readChunks(chunks: AsyncIterable<unknown>, listener: Strea
   let reason: unknown;
   let usage: unknown;
   let error: unknown;
+  let hasCitations = false;
   listener.onActivity();
   for await (const chunk of chunks) {
     listener.onActivity();
     if (!isRecord(chunk)) continue;
+    hasCitations ||= citesSources(chunk);
     // The usage comes last, often in a chunk with no choices.
     usage = chunk.usage ?? usage;
     const [choice = {}] = listRecords(chunk.choices);
@@ -45,7 +48,8 @@ export async function readChunks(chunks: AsyncIterable<unknown>, listener: Strea
   // The client does not say whether the stream ended properly, so only a reason shows that the calls are whole.
   if (!reason && !error) return createCutStreamTurn();
   const message = { ...fields, content, tool_calls: calls, reasoning_details: details };
-  return parseCompletion({ choices: [{ message, finish_reason: reason, error }], usage });
+  const turn = parseCompletion({ choices: [{ message, finish_reason: reason, error }], usage });
+  return hasCitations ? { ...turn, usedHostedTool: true } : turn;
 }
 
 const listRecords = (value: unknown): Fields[] => (Array.isArray(value) ? value.filter(isRecord) : []);

@@ -32,6 +32,10 @@ export function connectResponses(options: AgentOptions): ModelApi<ResponseInputI
 
   const { responses } = options.client as OpenAI;
   const toolbox = createLoopToolbox(options, { limitImageSizes: false });
+  // A stored prompt's variables can be files and images, which the history does not show.
+  const variables = Object.values(request.prompt?.variables ?? {});
+  if (variables.some((value) => typeof value !== 'string' && value?.type !== 'input_text'))
+    toolbox.conversation.addUnknownSource();
   const functions = createFunctions(toolbox, options.directTools, { strict: true });
   const output = options.output === undefined ? undefined : createStructuredOutput(options.output);
   const format = output && ({ type: 'json_schema', name: 'output', strict: true, schema: output.strict.root } as const);

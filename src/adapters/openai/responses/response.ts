@@ -13,6 +13,9 @@ import type { FunctionCall } from './tools.js';
 
 type ResponsesTurn = Turn<ResponseInputItem, FunctionCall>;
 
+/** The types of the items that the model writes. Any other comes from a hosted tool. */
+const MODEL_ITEM_TYPES = ['message', 'reasoning', 'function_call'];
+
 /** Passes on the text of a stream, and parses its final response. */
 export async function readStream(
   events: AsyncIterable<ResponseStreamEvent>,
@@ -51,7 +54,8 @@ export function parseResponse(response: Response): ResponsesTurn {
     outputTokens: usage?.output_tokens ?? 0,
     reasoningTokens: usage?.output_tokens_details?.reasoning_tokens ?? 0,
   };
-  return { ...parseOutput(response), tokens };
+  const usedHostedTool = response.output.some(({ type }) => !MODEL_ITEM_TYPES.includes(type));
+  return { ...parseOutput(response), tokens, usedHostedTool };
 }
 
 /** Whether an item has the fields that the loop reads. */
