@@ -3,7 +3,7 @@
 export type { Direction } from './comments.js';
 export type { Constraints } from './constraints.js';
 export type { JsonSchema } from './json-schema/references.js';
-export { type DeclaredModule, GLOBAL_DECLARATIONS, ModuleSet, type TypeGraph } from './module-set.js';
+export { type DeclaredModule, type ExcerptTool, GLOBAL_DECLARATIONS, ModuleSet, type TypeGraph } from './module-set.js';
 export {
   buildModuleTemplate,
   type ModuleSource,

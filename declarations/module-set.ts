@@ -2,7 +2,7 @@
 // an earlier module already uses its name.
 import { LRUCache } from 'lru-cache';
 import { type FieldConstraints, readMarkers, stripMarkers } from './constraints.js';
-import type { ModuleTemplate } from './module-template.js';
+import type { ModuleTemplate, Signature } from './module-template.js';
 import { fillPlaceholders, findPlaceholders, reserveName, toModuleBaseName } from './names.js';
 import { SCRIPTS_MODULE } from './scripts-module.js';
 import { prependComment, printBlock, quote } from './syntax.js';
@@ -17,6 +17,14 @@ export interface DeclaredModule {
   readonly typeNames: readonly string[];
   /** The type literal of `modules[name]`, or of `scripts` if the name is `SCRIPTS_MODULE`, for the checker. */
   readonly tools: string;
+}
+
+/** A tool to print in an excerpt. */
+export interface ExcerptTool {
+  readonly module: string;
+  readonly tool: string;
+  /** Rewrites the tool's signature, and each type that no earlier tool of the excerpt needs. */
+  readonly shorten?: { signature(text: string): string; type(text: string): string };
 }
 
 /** A declaration, and the names of the types that it mentions. */
@@ -76,12 +84,13 @@ export class ModuleSet {
   }
 
   /** Prints only the given tools, and only the types that they need. */
-  printExcerpt(toolsByModule: ReadonlyMap<string, readonly string[]>): string {
-    const excerpts = [...toolsByModule].flatMap(([module, tools]) =>
-      this.#variants
-        .filter(({ template }) => template.name === module)
-        .map(({ template, renames }) => buildVariant(pickTools(template, tools), renames)),
-    );
+  printExcerpt(tools: readonly ExcerptTool[]): string {
+    const excerpts = [...new Set(tools.map(({ module }) => module))].flatMap((name) => {
+      const ownTools = tools.filter(({ module }) => module === name);
+      return this.#variants
+        .filter(({ template }) => template.name === name)
+        .map(({ template, renames }) => buildVariant(pickTools(template, ownTools), renames));
+    });
     return printModules(excerpts);
   }
 
@@ -123,12 +132,22 @@ function buildVariant(template: ModuleTemplate, renames: Renames): Variant {
 }
 
 /** Returns a template that has only the named tools and the types that they refer to. */
-function pickTools(template: ModuleTemplate, toolNames: readonly string[]): ModuleTemplate {
-  const tools = new Map(toolNames.map((name) => [name, template.tools.get(name) ?? { shown: '', checked: '' }]));
-  const needed = new Set([...tools.values()].flatMap(({ shown }) => findPlaceholders(shown)));
-  // The loop also visits the names that it adds.
-  for (const name of needed) for (const next of findPlaceholders(template.types.get(name) ?? '')) needed.add(next);
-  return { ...template, tools, types: new Map([...template.types].filter(([name]) => needed.has(name))) };
+function pickTools(template: ModuleTemplate, picked: readonly Omit<ExcerptTool, 'module'>[]): ModuleTemplate {
+  const tools = new Map<string, Signature>();
+  const types = new Map<string, string>();
+  for (const { tool, shorten } of picked) {
+    const shown = template.tools.get(tool)?.shown ?? '';
+    tools.set(tool, { shown: shorten?.signature(shown) ?? shown, checked: '' });
+    const needed = new Set(findPlaceholders(shown));
+    // The loop also visits the names that it adds.
+    for (const name of needed) {
+      if (types.has(name)) continue;
+      const text = stripMarkers(template.types.get(name) ?? '');
+      types.set(name, shorten?.type(text) ?? text);
+      for (const next of findPlaceholders(text)) needed.add(next);
+    }
+  }
+  return { ...template, tools, types };
 }
 
 function buildTypeGraph({ template, renames }: Variant): TypeGraph {
@@ -141,7 +160,7 @@ function buildTypeGraph({ template, renames }: Variant): TypeGraph {
   return {
     hasType: (name) => types.has(name),
     getType: (name) => toNode(types.get(name) ?? ''),
-    getTool: (name) => toNode(printModulesConstant([printMember(pickTools(template, [name]))])),
+    getTool: (name) => toNode(printModulesConstant([printMember(pickTools(template, [{ tool: name }]))])),
   };
 }
 

@@ -56,7 +56,8 @@ export interface ModuleTemplate {
 }
 
 /** The result type of a tool that has no output schema. */
-const UNTYPED_RESULT = '{ success: true; [key: string]: any } | { success: false; error: string }';
+const UNTYPED_RESULT =
+  '{ success: true; /** a list or text */ result?: any; [key: string]: any } | { success: false; error: string }';
 
 /** If more tools than this have no output schema, `UNTYPED_RESULT` is declared once under a name. */
 const MAX_INLINE_UNTYPED_RESULTS = 2;

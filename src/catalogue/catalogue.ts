@@ -1,5 +1,5 @@
 // A catalogue holds what the model and the type checker are told about a list of modules: their declarations, the
-// instructions and the search. Each text is built on first use and then cached.
+// instructions and the search. Each is built on first use.
 import {
   buildModuleTemplate,
   type DeclaredModule,
@@ -10,7 +10,8 @@ import {
 import type { Toolset } from '../modules/toolset.js';
 import type { Schema } from '../schema/schema.js';
 import { getOrCreate } from '../util/memoize.js';
-import { buildFullInstructions, buildIndexInstructions } from './instructions.js';
+import { buildFullInstructions, buildIndexInstructions, buildRules } from './instructions.js';
+import { ListCache } from './list-cache.js';
 import { type SearchAnswer, searchTools } from './search.js';
 import type { LearnedShapes } from './shapes/index.js';
 
@@ -19,12 +20,19 @@ export type { SearchAnswer };
 /** This is about 10,000 tokens. */
 export const DEFAULT_MAX_INSTRUCTION_CHARS = 40_000;
 
+/** A catalogue's size is counted in tools. With its search index, it takes about 5 KB for each. */
+const MAX_CACHED_TOOLS = 10_000;
+const SIZE_OF_EMPTY_CATALOGUE = 20;
+
+interface Instructions {
+  readonly text: string;
+  readonly isIndex: boolean;
+}
+
 class Catalogue {
   readonly #toolsets: readonly Toolset[];
   #moduleSet: ModuleSet | undefined;
-  #declarations: string | undefined;
-  #fullInstructions: string | undefined;
-  #indexInstructions: { maxChars: number; text: string } | undefined;
+  #instructions: (Instructions & { maxChars: number; timeZone: string }) | undefined;
 
   constructor(toolsets: readonly Toolset[]) {
     this.#toolsets = [...toolsets];
@@ -37,22 +45,17 @@ class Catalogue {
 
   /** Returns the declarations as one .d.ts file. */
   declarations(): string {
-    this.#declarations ??= this.#getModuleSet().print();
-    return this.#declarations;
+    return this.#getModuleSet().print();
   }
 
   /** Returns the prompt. It holds all the declarations if they fit in `maxChars`, and otherwise an index of modules. */
-  instructions(maxChars: number): string {
-    if (!this.searchNeeded(maxChars)) return this.#getFullInstructions();
-    if (this.#indexInstructions?.maxChars !== maxChars) {
-      this.#indexInstructions = { maxChars, text: buildIndexInstructions(this.#toolsets, maxChars) };
-    }
-    return this.#indexInstructions.text;
+  instructions(maxChars: number, timeZone = 'UTC'): string {
+    return this.#getInstructions(maxChars, timeZone).text;
   }
 
   /** Returns whether the instructions hold only an index, so that the model has to search for declarations. */
-  searchNeeded(maxChars: number): boolean {
-    return this.#toolsets.length > 0 && this.#getFullInstructions().length > maxChars;
+  searchNeeded(maxChars: number, timeZone = 'UTC'): boolean {
+    return this.#getInstructions(maxChars, timeZone).isIndex;
   }
 
   search(query: string): string {
@@ -64,9 +67,16 @@ class Catalogue {
     return searchTools(query, this.#toolsets, this.#getModuleSet(), shapes);
   }
 
-  #getFullInstructions(): string {
-    this.#fullInstructions ??= buildFullInstructions(this.declarations());
-    return this.#fullInstructions;
+  /** Only the latest prompt is kept. The whole declarations are not, because they can take megabytes. */
+  #getInstructions(maxChars: number, timeZone: string): Instructions {
+    if (this.#instructions?.maxChars === maxChars && this.#instructions.timeZone === timeZone)
+      return this.#instructions;
+    const rules = buildRules(this.#toolsets, timeZone);
+    const full = buildFullInstructions(rules, this.declarations());
+    const isIndex = full.length > maxChars && this.#toolsets.length > 0;
+    const text = isIndex ? buildIndexInstructions(rules, this.#toolsets, maxChars) : full;
+    this.#instructions = { text, isIndex, maxChars, timeZone };
+    return this.#instructions;
   }
 
   #getModuleSet(): ModuleSet {
@@ -75,26 +85,16 @@ class Catalogue {
   }
 }
 
-/**
- * Catalogues are cached in a trie of WeakMaps, with one level for each toolset in the list. A catalogue can therefore
- * be garbage collected as soon as any one of its toolsets is.
- */
-interface CacheNode {
-  catalogue?: Catalogue;
-  readonly children: WeakMap<Toolset, CacheNode>;
-}
-
-const cacheRoot: CacheNode = { children: new WeakMap() };
+const cache = new ListCache<Toolset, Catalogue>(MAX_CACHED_TOOLS);
 const templates = new WeakMap<Toolset, ModuleTemplate>();
 
-/** Returns the catalogue of these toolsets. The same toolsets in the same order get the same object. */
+/** Returns the catalogue of these toolsets. The same toolsets in the same order get the same object while it is cached. */
 export function getCatalogue(toolsets: readonly Toolset[]): Catalogue {
   // Toolsets that point to the same `sharedToolset` have the same declarations, so they share a catalogue too.
   const keys = toolsets.map((toolset) => toolset.sharedToolset ?? toolset);
-  let node = cacheRoot;
-  for (const key of keys) node = getOrCreate(node.children, key, () => ({ children: new WeakMap() }));
-  node.catalogue ??= new Catalogue(keys);
-  return node.catalogue;
+  const size = keys.reduce((sum, { tools }) => sum + 1 + tools.size, SIZE_OF_EMPTY_CATALOGUE);
+  // However large a catalogue is, it is cached, and it leaves room for others.
+  return cache.get(keys, Math.min(size, MAX_CACHED_TOOLS / 4), () => new Catalogue(keys));
 }
 
 function toSource(schema: Schema | undefined): SchemaSource | undefined {

@@ -1,6 +1,6 @@
 // Builds the prompt that tells a model how to write a script. It holds either every declaration or, when they are too
 // long, an index of the modules that the model can then search.
-import { GLOBAL_DECLARATIONS } from '../../declarations/index.js';
+import { GLOBAL_DECLARATIONS, SCRIPTS_MODULE } from '../../declarations/index.js';
 import { quote } from '../../declarations/syntax.js';
 import type { Toolset } from '../modules/toolset.js';
 import { truncate } from '../util/text.js';
@@ -11,23 +11,31 @@ import { truncate } from '../util/text.js';
 const MAX_INDEX_CHARS = 13_000;
 const MAX_SUMMARY_CHARS = 100;
 
-const SCRIPT_RULES = `Write a TypeScript script: the body of an async function. Use top-level await and \`return\` the result. Only what you return or log comes back, so filter and combine data in the script.
+const SAVED_SCRIPTS_RULE = `
+- \`await scripts['name'](input)\` runs a saved script. Prefer one to writing the same steps again.`;
 
-- Call a tool with \`await modules['module']['tool'](input)\`. Calls under Promise.all run in parallel.
+export function buildRules(toolsets: readonly Toolset[], timeZone: string): string {
+  const hasScripts = toolsets.some(({ name }) => name === SCRIPTS_MODULE);
+  return `Write a TypeScript script: the body of an async function. Use top-level await and \`return\` the result. Only what you return or log comes back, so filter and combine data in the script.
+
+- Call a tool with \`await modules['module']['tool'](input)\`. Calls under Promise.all run in parallel.${hasScripts ? SAVED_SCRIPTS_RULE : ''}
 - A tool that answers no returns \`{ success: false, error }\` as a value. A call that could not be completed throws a ToolError, which you can catch; its \`effect\` says whether the world may have changed.
-- An untyped list changes shape with its length; \`toList(result)\` always gives an array.
+- A tool with an untyped result gives an object's fields beside \`success\`, but a list or text under \`result\`. A list may change shape with its length; \`toList(await call)\` always gives an array.
 - The script is type-checked before any of it runs.
 - There is no import, require, fetch, process or file access. Besides standard JavaScript you have console, setTimeout, clearTimeout, queueMicrotask, URL, URLSearchParams, TextEncoder, TextDecoder, atob, btoa, structuredClone, crypto.randomUUID and Intl.
-- Values cross as JSON, and dates as ISO strings. The time zone is UTC.
+- \`csv.parse(text)\` gives rows as objects of strings, keyed by the header; \`csv.stringify(rows)\` gives text.
+- \`attach({ name, mimeType, data })\` gives the user a file, which you do not see. \`data\` is text or a Uint8Array.
+- Values cross as JSON, and dates as ISO strings. The time zone is ${timeZone}.
 - \`state\` is a JSON object that is kept from one successful script to the next.`;
-
-export function buildFullInstructions(declarations: string): string {
-  // A description may hold a fenced example of its own, so the outer fence must then be longer.
-  const fence = declarations.includes('```') ? '````' : '```';
-  return `${SCRIPT_RULES}\n\n${fence}ts\n${declarations}${fence}`;
 }
 
-const INDEX_PREAMBLE = `${SCRIPT_RULES}
+export function buildFullInstructions(rules: string, declarations: string): string {
+  // A description may hold a fenced example of its own, so the outer fence must then be longer.
+  const fence = declarations.includes('```') ? '````' : '```';
+  return `${rules}\n\n${fence}ts\n${declarations}${fence}`;
+}
+
+const INDEX_INTRODUCTION = `
 
 \`\`\`ts
 ${GLOBAL_DECLARATIONS}
@@ -39,8 +47,9 @@ There are too many tools to declare here. Before you use one, call the \`search_
 /**
  * Builds the prompt with an index of modules. It can exceed a very small `maxChars`, because the rules are never cut.
  */
-export function buildIndexInstructions(toolsets: readonly Toolset[], maxChars: number): string {
-  return INDEX_PREAMBLE + buildModuleIndex(toolsets, Math.min(maxChars, MAX_INDEX_CHARS) - INDEX_PREAMBLE.length);
+export function buildIndexInstructions(rules: string, toolsets: readonly Toolset[], maxChars: number): string {
+  const preamble = rules + INDEX_INTRODUCTION;
+  return preamble + buildModuleIndex(toolsets, Math.min(maxChars, MAX_INDEX_CHARS) - preamble.length);
 }
 
 /** Builds one line for each module, with as many tool names as fit. If the lines do not fit, it lists only modules. */
@@ -48,8 +57,10 @@ export function buildModuleIndex(toolsets: readonly Toolset[], maxChars: number)
   const format = (toolsPerModule: number) =>
     toolsets.map((toolset) => formatModuleLine(toolset, toolsPerModule)).join('\n');
   if (format(0).length > maxChars) {
-    const moduleNames = toolsets.map(({ name }) => name);
-    return formatNameList(moduleNames, maxChars);
+    const moduleNames = toolsets.flatMap(({ name }) => (name === SCRIPTS_MODULE ? [] : name));
+    const scripts = toolsets.find(({ name }) => name === SCRIPTS_MODULE);
+    const lastLine = scripts ? `\n${formatModuleLine(scripts, 0)}` : '';
+    return formatNameList(moduleNames, maxChars - lastLine.length) + lastLine;
   }
   // A binary search finds the largest number of tools for each module that still fits.
   let fitting = 0;
@@ -74,6 +85,7 @@ function formatModuleLine({ name, description = '', tools }: Toolset, maxTools: 
     shown.length === 0
       ? `${omitted} tool${omitted === 1 ? '' : 's'}`
       : shown.map(quoteIfNeeded).join(', ') + (omitted ? ` and ${omitted} more` : '');
+  if (name === SCRIPTS_MODULE) return `Saved scripts, under \`scripts\`: ${list}`;
   return `- ${quote(name)}${summary && ` (${summary})`}: ${list}`;
 }
 

@@ -5,12 +5,8 @@ import { isRecord } from '../../sandbox/json.js';
 import type { Tool, Toolset } from '../modules/toolset.js';
 import deferred from '../util/deferred-libraries.cjs';
 import { getOrCreate } from '../util/memoize.js';
+import { type Match, toSearchName } from './exact-names.js';
 import { isUnspaced, tokenize } from './tokenize.js';
-
-export interface Match {
-  readonly module: string;
-  readonly tool: string;
-}
 
 /**
  * The indexed fields, and the weight of a match in each. `summary` is the title and the description's first sentence.
@@ -32,7 +28,10 @@ const indexes = new WeakMap<
   { index: MiniSearch; entries: Match[]; bySummary: Map<string, Match[]> }
 >();
 
-/** Returns the matching tools, best first. A tool or a module that the query names exactly comes before any other, and then an API's operation whose summary has just the query's words. */
+/**
+ * Returns the matching tools, best first. If the query is a module's name, they are that module's tools. An API's
+ * operation whose summary has just the query's words comes before any other.
+ */
 export function rankTools(query: string, toolsets: readonly Toolset[]): Match[] {
   const { index, entries, bySummary } = getOrCreate(indexes, toolsets, () => buildIndex(toolsets));
   const lowerCaseQuery = query.toLowerCase();
@@ -43,12 +42,9 @@ export function rankTools(query: string, toolsets: readonly Toolset[]): Match[] 
       fuzzy: (term) => (term.length > 4 ? 1 : false),
     })
     .flatMap(({ id }) => entries[id] ?? []);
-  const moduleMatches = entries.filter(({ module }) => module.toLowerCase() === lowerCaseQuery);
-  const nameMatches = entries.filter(({ tool }) => tool.toLowerCase() === lowerCaseQuery);
+  const moduleMatches = entries.filter(({ module }) => toSearchName(module).toLowerCase() === lowerCaseQuery);
   const summaryMatches = bySummary.get(toTermKey(query)) ?? [];
-  return [
-    ...new Set([...nameMatches, ...(moduleMatches.length > 0 ? moduleMatches : [...summaryMatches, ...textMatches])]),
-  ];
+  return moduleMatches.length > 0 ? moduleMatches : [...new Set([...summaryMatches, ...textMatches])];
 }
 
 /** Returns a key that is the same for texts with the same words, in any order and form. */
@@ -80,7 +76,7 @@ function buildDocument(
   const properties = isRecord(input?.json) && isRecord(input.json.properties) ? input.json.properties : {};
   return {
     name,
-    module: `${toolset.name} ${toolset.description ?? ''}`,
+    module: `${toSearchName(toolset.name)} ${toolset.description ?? ''}`,
     summary: `${title} ${description.trim().split(/\.\s|[。\n]/, 1)[0]}`,
     description,
     inputs: Object.keys(properties).join(' '),

@@ -1,19 +1,32 @@
-// Answers the model's search with the declarations of the best matching tools, within a size limit.
-import { type ModuleSet, printToolAddress } from '../../declarations/index.js';
+// Answers the model's search with the declarations of the tools that it names, or else of those that match best.
+import { type ExcerptTool, type ModuleSet, printToolAddress } from '../../declarations/index.js';
 import { quote } from '../../declarations/syntax.js';
 import type { Toolset } from '../modules/toolset.js';
+import { toOneLine } from '../util/text.js';
+import { findNamedTools, type Match, toSearchName } from './exact-names.js';
 import { buildModuleIndex, formatNameList } from './instructions.js';
 import { printPartialTool, printPartialType } from './partial-declarations.js';
-import { type Match, rankTools } from './ranking.js';
+import { rankTools } from './ranking.js';
 import type { LearnedShapes } from './shapes/index.js';
 import { truncateComments } from './truncate-comments.js';
 
-const MAX_TOOLS_SHOWN = 5;
+const MAX_RANKED_TOOLS = 5;
+const MAX_NAMED_TOOLS = 20;
 const MAX_DECLARATION_CHARS = 24_000;
 const MAX_LIST_CHARS = 4_000;
 const MAX_QUERY_CHARS = 500;
+const MAX_SHAPE_CHARS = 2_000;
 
-const MAX_SHAPE_CHARS = 1_500;
+// A runner-up is a ranked tool other than the best. Most are not the one that the model wants, so they get less space.
+const RUNNER_UP = {
+  /** It is declared with the longest comments that let it fit in `targetChars`, or else with none on its types. */
+  commentLengths: [Infinity, 80],
+  targetChars: 500,
+  descriptionChars: 120,
+  /** If it is longer than this even then, it is only named. */
+  maxChars: 3_000,
+  shapeChars: 400,
+};
 
 export interface SearchAnswer {
   readonly text: string;
@@ -35,45 +48,81 @@ export function searchTools(
     return { text: printPartialType(typeOwner, typeName, Number(page), MAX_DECLARATION_CHARS), shapesShown: [] };
   }
 
-  const matches = rankTools(query, toolsets).slice(0, MAX_TOOLS_SHOWN);
-  const [best, ...others] = matches;
-  if (!best) {
-    const advice = toolsets.length === 0 ? 'There are no modules.' : "Try other words, or a module's name:";
-    const text = `No tool matches ${quote(query)}. ${advice}\n${buildModuleIndex(toolsets, MAX_LIST_CHARS)}`.trimEnd();
-    return { text, shapesShown: [] };
-  }
+  const named = findNamedTools(query, toolsets);
+  const isRanked = named.length === 0;
+  const [best, ...others] = isRanked
+    ? rankTools(query, toolsets).slice(0, MAX_RANKED_TOOLS)
+    : named.slice(0, MAX_NAMED_TOOLS);
+  if (!best) return { text: describeNoMatch(query, toolsets), shapesShown: [] };
 
   // The best match is always declared. Each of the others is declared if it fits, and is otherwise only named.
-  const shown = [best];
+  const shown: ExcerptTool[] = [best];
   const notes: string[] = [];
+  let whole = moduleSet.printExcerpt(shown);
   for (const match of others) {
-    if (printMatches(moduleSet, [...shown, match]).length <= MAX_DECLARATION_CHARS) {
-      shown.push(match);
+    const measure = (tool: ExcerptTool) => moduleSet.printExcerpt([...shown, tool]).length - whole.length;
+    const tool = isRanked ? shortenRunnerUp(match, measure) : match;
+    if (tool && whole.length + measure(tool) <= MAX_DECLARATION_CHARS) {
+      shown.push(tool);
+      whole = moduleSet.printExcerpt(shown);
     } else {
-      const address = printToolAddress(match.module, match.tool);
-      notes.push(`Also matching: ${address}. Search for its name to see it.`);
+      notes.push(describeUndeclared(match, toolsets));
     }
   }
-  const shapesShown = shown.filter(({ module, tool }) => {
-    const shape = shapes?.describe(module, tool, MAX_SHAPE_CHARS);
-    if (shape) notes.push(`Results of ${printToolAddress(module, tool)} so far: ${shape}`);
-    return shape;
-  });
-  const namedModule = toolsets.find(({ name }) => name.toLowerCase() === query.toLowerCase());
+  if (shown.some(({ shorten }) => shorten)) {
+    notes.unshift("Comments were cut, except the first tool's. Search for a tool's name to read all of its own.");
+  }
+  if (named.length > MAX_NAMED_TOOLS)
+    notes.push(`${named.length - MAX_NAMED_TOOLS} more match. Add the module's name.`);
+
+  const shapesShown: Match[] = [];
+  for (const [index, { module, tool }] of shown.entries()) {
+    if (findTool({ module, tool }, toolsets)?.output) continue;
+    const shape = shapes?.describe(module, tool, isRanked && index > 0 ? RUNNER_UP.shapeChars : MAX_SHAPE_CHARS);
+    if (shape === undefined) continue;
+    notes.push(`Results of ${printToolAddress(module, tool)} so far: ${shape}`);
+    shapesShown.push({ module, tool });
+  }
+
+  const namedModule = toolsets.find(({ name }) => toSearchName(name).toLowerCase() === query.toLowerCase());
   if (namedModule && namedModule.tools.size > shown.length) {
     const toolNames = formatNameList([...namedModule.tools.keys()], MAX_LIST_CHARS);
-    notes.push(`All tools of ${quote(namedModule.name)}: ${toolNames}`);
+    notes.push(`All tools of ${quote(toSearchName(namedModule.name))}: ${toolNames}`);
   }
-  const whole = printMatches(moduleSet, shown);
   const graph = whole.length > MAX_DECLARATION_CHARS ? graphs.get(best.module) : undefined;
   const declarations = graph ? printPartialTool(graph, best.tool, MAX_DECLARATION_CHARS) : shrinkToLimit(whole);
   return { text: [declarations, ...notes.map((note) => `// ${note}`)].join('\n'), shapesShown };
 }
 
-function printMatches(moduleSet: ModuleSet, matches: readonly Match[]): string {
-  const toolsByModule = new Map<string, string[]>();
-  for (const { module, tool } of matches) toolsByModule.set(module, [...(toolsByModule.get(module) ?? []), tool]);
-  return moduleSet.printExcerpt(toolsByModule);
+const findTool = ({ module, tool }: Match, toolsets: readonly Toolset[]) =>
+  toolsets.find(({ name }) => name === module)?.tools.get(tool);
+
+function describeNoMatch(query: string, toolsets: readonly Toolset[]): string {
+  const advice = toolsets.length === 0 ? 'There are no modules.' : "Try other words, or a module's name:";
+  return `No tool matches ${quote(query)}. ${advice}\n${buildModuleIndex(toolsets, MAX_LIST_CHARS)}`.trimEnd();
+}
+
+function describeUndeclared(match: Match, toolsets: readonly Toolset[]): string {
+  const { title = '', description = title } = findTool(match, toolsets) ?? {};
+  const summary = toOneLine(description.trim(), RUNNER_UP.descriptionChars);
+  const address = printToolAddress(match.module, match.tool);
+  return `Also matching: ${address}${summary && ` (${summary})`}. Search for its name to see it.`;
+}
+
+/** `measure` returns how much longer a tool makes the answer. Returns `undefined` if the tool is too long to declare. */
+function shortenRunnerUp(match: Match, measure: (tool: ExcerptTool) => number): ExcerptTool | undefined {
+  if (measure(match) <= RUNNER_UP.targetChars) return match;
+  const withComments = (maxChars: number): ExcerptTool => ({
+    ...match,
+    shorten: {
+      signature: (text) => truncateComments(text, RUNNER_UP.descriptionChars),
+      type: (text) => truncateComments(text, maxChars),
+    },
+  });
+  const tool =
+    RUNNER_UP.commentLengths.map(withComments).find((option) => measure(option) <= RUNNER_UP.targetChars) ??
+    withComments(0);
+  return measure(tool) <= RUNNER_UP.maxChars ? tool : undefined;
 }
 
 /**
