@@ -10,6 +10,8 @@ export interface Constraints {
   readonly maximum?: number | undefined;
   readonly exclusiveMinimum?: number | undefined;
   readonly exclusiveMaximum?: number | undefined;
+  /** Set on an object's first field, if the object's schema allows fields that it does not list. */
+  readonly isInOpenObject?: true | undefined;
 }
 
 /** The constraints of the fields in a text of declarations. A key is the offset at which a field's name starts. */

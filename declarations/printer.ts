@@ -181,7 +181,7 @@ export function printTypes(
     const shownFields = fields
       .filter((field) => field.type !== NEVER || rest !== NEVER || field.required)
       .concat(addedFields);
-    const members = shownFields.map(printField);
+    const members = shownFields.map((field, index) => printField(field, index === 0 && rest === undefined));
     const isOpen = rest ? rest !== NEVER : !listsProperties;
     // An object with no fields needs an index signature too, because `{}` would accept anything but null.
     if (isOpen || shownFields.length === addedFields.length)
@@ -191,9 +191,10 @@ export function printTypes(
     return fitsOnOneLine ? `{ ${line} }` : printBlock(members.map((member) => `${member};`));
   }
 
-  function printField(field: Field): string {
+  function printField(field: Field, isInOpenObject: boolean): string {
     const { comment } = print(field.type, field.name);
-    const marker = toMarker(mergeConstraints(field.constraints, findConstraints(field.type)));
+    const constraints = mergeConstraints(field.constraints, findConstraints(field.type));
+    const marker = toMarker({ ...constraints, isInOpenObject: isInOpenObject || undefined });
     return prependComment(
       joinComments([field.comment, comment]),
       `${marker}${printPropertyKey(field.name)}${field.required ? '' : '?'}: ${printFieldType(field)}`,

@@ -58,10 +58,6 @@ class Catalogue {
     return this.#getInstructions(maxChars, timeZone).isIndex;
   }
 
-  search(query: string): string {
-    return this.answerSearch(query).text;
-  }
-
   /** Many scopes share a catalogue, so it keeps neither the shapes nor the answer. */
   answerSearch(query: string, shapes?: LearnedShapes): SearchAnswer {
     return searchTools(query, this.#toolsets, this.#getModuleSet(), shapes);

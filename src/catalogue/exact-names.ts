@@ -9,7 +9,7 @@ export interface Match {
   readonly tool: string;
 }
 
-const CALL_SYNTAX = /^[`'"]*(?:await\s+)?(?:modules(?=[.[])|functions\.|mcp__)?|\(.*$/gs;
+const CALL_SYNTAX = /^[`'"]*(?:await\s+)?(?:modules(?=[.[])|functions\.|mcp__)?|(?<=\S)\(.*$/gs;
 
 /** A word in a sentence has none of these, so "search files" is not read as the tools `search` and `files`. */
 const SIGN_OF_A_NAME = /[_.[`-]|\p{Ll}\p{Lu}/u;

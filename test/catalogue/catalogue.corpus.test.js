@@ -22,19 +22,27 @@ describe.skipIf(!hasCorpus)('with 920 real tools', () => {
     for (const { name } of toolsets) expect(instructions).toContain(`- '${name}'`);
   });
 
-  it('every tool is found by its name', () => {
-    const names = toolsets.flatMap(({ tools }) => [...tools.keys()]);
-    expect(names.filter((name) => !listDeclaredTools(getCatalogue(toolsets).search(name)).includes(name))).toEqual([]);
+  it('every tool is found alone by its name, however that is written', () => {
+    const search = (query) => listDeclaredTools(getCatalogue(toolsets).answerSearch(query).text);
+    for (const { name: module, tools } of toolsets) {
+      for (const tool of tools.keys()) {
+        expect(new Set(search(tool))).toEqual(new Set([tool]));
+        expect(search(`modules['${module}']['${tool}']`)).toEqual([tool]);
+        expect(search(`${module}.${tool}`)).toEqual([tool]);
+      }
+    }
   });
 
   it.for(['first', 'second'])(
     'search shows the right tool for 90%% of the %s set of queries',
     async (set, { annotate }) => {
-      const answers = queries[set].map(({ query }) => getCatalogue(toolsets).search(query));
+      const answers = queries[set].map(({ query }) => getCatalogue(toolsets).answerSearch(query).text);
       const hits = queries[set].filter(({ accepted }, index) =>
         listDeclaredTools(answers[index]).some((name) => accepted.includes(name)),
       );
-      await annotate(`${hits.length} of ${answers.length}`);
+      const meanChars = Math.round(answers.join('').length / answers.length);
+      await annotate(`${hits.length} of ${answers.length}, in ${meanChars} characters each`);
+      expect(meanChars).toBeLessThan(4000);
       expect(hits.length / answers.length).toBeGreaterThanOrEqual(0.9);
       expect(compile(answers.map((answer) => `${answer}\nexport {};`)).flat()).toEqual([]);
     },

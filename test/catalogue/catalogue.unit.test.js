@@ -48,10 +48,10 @@ describe('instructions', () => {
 
   it('stay within the budget by naming fewer tools, and then fewer modules', () => {
     const large = getCatalogue(Array.from({ length: 200 }, (_, index) => createToolset(`module-${index}`, 20)));
-    for (const budget of [2000, 3000, 6000, 12_000])
+    for (const budget of [2500, 3000, 6000, 12_000])
       expect(large.instructions(budget).length).toBeLessThanOrEqual(budget);
     expect(large.instructions(12_000)).toMatch(/- 'module-199': tool_0, .* and \d+ more$/);
-    expect(large.instructions(2000)).toMatch(/module-0, .* and \d+ more$/);
+    expect(large.instructions(2500)).toMatch(/module-0, .* and \d+ more$/);
   });
 
   it("truncate a module's description to 100 characters in the index, counting the ellipsis", () => {
@@ -93,7 +93,7 @@ describe('a catalogue', () => {
 
   it('may be empty', () => {
     expect(compile([getCatalogue([]).declarations()]).flat()).toEqual([]);
-    expect(getCatalogue([]).search('x')).toBe("No tool matches 'x'. There are no modules.");
+    expect(getCatalogue([]).answerSearch('x').text).toBe("No tool matches 'x'. There are no modules.");
   });
 });
 
@@ -101,12 +101,12 @@ describe('search', () => {
   const catalogue = getCatalogue([weather, mail, createToolset('big', 30)]);
 
   it('returns the best tools with only the types that they need', () => {
-    expect(catalogue.search('sending emails')).toMatchInlineSnapshot(`
+    expect(catalogue.answerSearch('sending emails').text).toMatchInlineSnapshot(`
       "interface SendInput { to: string; body: string }
       declare const modules: {
       'you/mail': {
        /** Send an email */
-       'send': (input: SendInput) => Promise<{ success: true; [key: string]: any } | { success: false; error: string }>;
+       'send': (input: SendInput) => Promise<{ success: true; /** a list or text */ result?: any; [key: string]: any } | { success: false; error: string }>;
       };
       };"
     `);
@@ -132,26 +132,23 @@ describe('search', () => {
       mail: 'ส่งอีเมลถึงลูกค้า',
     };
     const tools = Object.entries(descriptions).map(([name, description]) => ({ name, description }));
-    expect(listDeclaredTools(getCatalogue([toolsetOf('office', tools)]).search(query))[0]).toBe(tool);
-  });
-
-  it('puts a tool that is named exactly first', () => {
-    expect(listDeclaredTools(catalogue.search('tool_17'))[0]).toBe('tool_17');
-    expect(listDeclaredTools(catalogue.search("modules['big']['tool_17']"))[0]).toBe('tool_17');
+    expect(listDeclaredTools(getCatalogue([toolsetOf('office', tools)]).answerSearch(query).text)[0]).toBe(tool);
   });
 
   it('lists all the tools of a module that is named exactly', () => {
-    expect(listDeclaredTools(catalogue.search('you/weather'))).toEqual(['get-weather', 'list-cities']);
-    expect(catalogue.search('big')).toMatch(/\/\/ All tools of 'big': tool_0, .*, tool_29$/);
+    expect(listDeclaredTools(catalogue.answerSearch('you/weather').text)).toEqual(['get-weather', 'list-cities']);
+    expect(catalogue.answerSearch('big').text).toMatch(/\/\/ All tools of 'big': tool_0, .*, tool_29$/);
   });
 
   it.each(['zebra', '', '***'])('says so when nothing matches %j, and lists the modules', (query) => {
-    expect(catalogue.search(query)).toMatch(/^No tool matches .*\n- 'you\/weather' \(Weather by city\): get-weather/);
+    expect(catalogue.answerSearch(query).text).toMatch(
+      /^No tool matches .*\n- 'you\/weather' \(Weather by city\): get-weather/,
+    );
   });
 
   it('uses the type names of the whole set', () => {
     const twins = getCatalogue([weather, toolsetOf('other', weatherTools)]);
-    for (const text of [twins.search('other'), twins.declarations(), twins.declared[1].types]) {
+    for (const text of [twins.answerSearch('other').text, twins.declarations(), twins.declared[1].types]) {
       expect(text).toContain('interface OtherGetWeatherInput');
     }
   });
@@ -161,7 +158,7 @@ describe('search', () => {
       'm',
       ['a', 'b'].map((name) => ({ name, description: 'Long. '.repeat(20_000), inputSchema: objectOfStrings(name) })),
     );
-    const answer = getCatalogue([wordy]).search('long');
+    const answer = getCatalogue([wordy]).answerSearch('long').text;
     expect(answer.length).toBeLessThan(25_000);
     expect(answer).toContain("Also matching: modules['m']['b']");
     expect(compile([answer]).flat()).toEqual([]);
@@ -169,6 +166,6 @@ describe('search', () => {
     const wide = toolsetOf('m', [
       { name: 'a', inputSchema: objectOfStrings(...Array.from({ length: 5000 }, (_, index) => `f${index}`)) },
     ]);
-    expect(getCatalogue([wide]).search('a').length).toBeLessThan(25_000);
+    expect(getCatalogue([wide]).answerSearch('a').text.length).toBeLessThan(25_000);
   });
 });

@@ -146,7 +146,8 @@ describe('a tool', () => {
   });
 
   it('has the success envelope as its result when it has no output schema', () => {
-    const envelope = '{ success: true; [key: string]: any } | { success: false; error: string }';
+    const envelope =
+      '{ success: true; /** a list or text */ result?: any; [key: string]: any } | { success: false; error: string }';
     expect(printSignature({})).toContain(`Promise<${envelope}>`);
     expect(printTypes({ name: 'a' }, { name: 'b' }, { name: 'c' })).toBe(`type MOutput = ${envelope};`);
   });

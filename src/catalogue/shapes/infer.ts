@@ -19,6 +19,9 @@ export const MAX_DEPTH = 10;
 /** How many values are read at one place, such as the items of an array. */
 const MAX_SAMPLES = 64;
 
+/** The same, once half of `MAX_VALUES` is used up, so that the last fields of a large result are read too. */
+const FEW_SAMPLES = 4;
+
 /** How many keys and items are read in all. After that, arrays and objects are `unknown`. */
 const MAX_VALUES = 30_000;
 
@@ -33,12 +36,12 @@ export function inferShape(values: readonly Json[], ignoredKey?: string): Shape 
   let valuesLeft = MAX_VALUES;
 
   function readValues(all: readonly Json[], depth: number): Shape {
-    const values = sample(all);
+    const values = sample(all, valuesLeft > MAX_VALUES / 2 ? MAX_SAMPLES : FEW_SAMPLES);
     const arrays = values.filter((value) => Array.isArray(value));
     const objects = values.filter((value): value is JsonObject => isRecord(value));
     if (arrays.length + objects.length > 0 && (depth >= MAX_DEPTH || valuesLeft <= 0)) return UNKNOWN;
-    const items = arrays.flatMap(sample);
-    valuesLeft -= sample(items).length;
+    const items = arrays.flatMap((array) => sample(array));
+    valuesLeft -= Math.min(items.length, MAX_SAMPLES);
     return {
       scalars: [...new Set(values.flatMap(toScalar))],
       items: arrays.length > 0 ? readValues(items, depth + 1) : undefined,
@@ -80,9 +83,9 @@ export function inferShape(values: readonly Json[], ignoredKey?: string): Shape 
 }
 
 /** Takes the first values, and others at even steps up to the last. Steps alone could miss every second value. */
-export function sample<T>(values: readonly T[]): readonly T[] {
-  if (values.length <= MAX_SAMPLES) return values;
-  const half = MAX_SAMPLES / 2;
+export function sample<T>(values: readonly T[], count = MAX_SAMPLES): readonly T[] {
+  if (values.length <= count) return values;
+  const half = count / 2;
   const step = (values.length - half) / half;
   const spread = Array.from({ length: half }, (_, index) => values[half - 1 + Math.round((index + 1) * step)] as T);
   return [...values.slice(0, half), ...spread];

@@ -1,14 +1,23 @@
 // Turns a learned shape into a JSON Schema. A few results never show all that a tool can return, so the schema is
-// lenient: objects are open, and a field that was only ever null may hold anything.
+// lenient: objects are open, only `success` is required, and a field that was only ever null may hold anything.
 import type { Json } from '../../../sandbox/json.js';
-import { type Field, mergeObjects, type ObjectShape, type Shape } from './shape.js';
+import { type Field, listChildShapes, mergeObjects, type ObjectShape, type Shape } from './shape.js';
 import { findTaggedUnion, type TaggedUnion } from './tagged-unions.js';
 
-export type LearnedSchema = { [keyword: string]: Json };
+type LearnedSchema = { [keyword: string]: Json };
+
+/** A JSON Schema for each tool, by the module's name and then the tool's. */
+export type LearnedSchemas = Record<string, Record<string, LearnedSchema>>;
+
+interface Settings {
+  /** A tool that has written null for one missing value will do so for others, so each of its fields is nullable. */
+  readonly usesNull: boolean;
+  readonly withUnions: boolean;
+}
 
 /** Returns the schema of what a script gets: the fields of `shape`, with `success`, and `error` after a failure. */
 export function toResultSchema(shape: Shape): LearnedSchema {
-  const { properties, ...keywords } = convertObjects(shape.objects, true);
+  const { properties, ...keywords } = convertObjects(shape.objects, { usesNull: hasNull(shape), withUnions: true });
   const error: LearnedSchema = shape.objects.some(({ fields }) => fields.has('error')) ? {} : { type: 'string' };
   return {
     type: 'object',
@@ -18,34 +27,39 @@ export function toResultSchema(shape: Shape): LearnedSchema {
   };
 }
 
-function convert({ scalars, items, objects }: Shape, withUnions: boolean): LearnedSchema {
+const hasNull = (shape: Shape): boolean => shape.scalars.includes('null') || listChildShapes(shape).some(hasNull);
+
+function convert({ scalars, items, objects }: Shape, settings: Settings): LearnedSchema {
   const types = [...(objects.length > 0 ? ['object'] : []), ...(items ? ['array'] : []), ...scalars];
   if (types.includes('unknown') || types.every((type) => type === 'null')) return {};
   return {
     type: types.length === 1 ? (types[0] as string) : types,
-    ...(objects.length > 0 && convertObjects(objects, withUnions)),
-    ...(items && { items: convert(items, withUnions) }),
+    ...(objects.length > 0 && convertObjects(objects, settings)),
+    ...(items && { items: convert(items, settings) }),
   };
 }
 
-function convertObjects(objects: readonly ObjectShape[], withUnions: boolean): LearnedSchema {
+function convertObjects(objects: readonly ObjectShape[], settings: Settings): LearnedSchema {
   const { fields, rest, isMap } = mergeObjects(objects);
-  if (isMap && rest) return { additionalProperties: convert(rest, withUnions) };
-  const union = withUnions ? findTaggedUnion(objects) : undefined;
+  if (isMap && rest) return { additionalProperties: convert(rest, settings) };
+  const union = settings.withUnions ? findTaggedUnion(objects) : undefined;
   return {
-    ...(fields.size > 0 && { properties: convertFields(fields, withUnions) }),
-    ...(union && { anyOf: convertUnion(union) }),
+    ...(fields.size > 0 && { properties: convertFields(fields, settings) }),
+    ...(union && { anyOf: convertUnion(union, settings) }),
   };
 }
 
-function convertFields(fields: ReadonlyMap<string, Field>, withUnions: boolean): LearnedSchema {
-  return Object.fromEntries([...fields].map(([key, { shape }]) => [key, convert(shape, withUnions)]));
+function convertFields(fields: ReadonlyMap<string, Field>, settings: Settings): LearnedSchema {
+  const allowNull = (shape: Shape): Shape => ({ ...shape, scalars: [...new Set([...shape.scalars, 'null' as const])] });
+  return Object.fromEntries(
+    [...fields].map(([key, { shape }]) => [key, convert(settings.usesNull ? allowNull(shape) : shape, settings)]),
+  );
 }
 
 /** The members repeat fields of their object. They leave out nested unions, or the size would double at each level. */
-function convertUnion({ key, members }: TaggedUnion): LearnedSchema[] {
+function convertUnion({ key, members }: TaggedUnion, settings: Settings): LearnedSchema[] {
   const known = members.map(({ tag, fields }) => ({
-    properties: { [key]: { const: tag }, ...convertFields(fields, false) },
+    properties: { [key]: { const: tag }, ...convertFields(fields, { ...settings, withUnions: false }) },
     required: [key],
   }));
   const anyOtherTag = { properties: { [key]: { not: { enum: members.map(({ tag }) => tag) } } } };

@@ -5,13 +5,10 @@ import { SCRIPTS_MODULE } from '../../../declarations/index.js';
 import type { Json } from '../../../sandbox/json.js';
 import type { CallRecord } from '../../core/result.js';
 import type { Toolset } from '../../modules/toolset.js';
-import { type LearnedSchema, toResultSchema } from './json-schema.js';
+import { type LearnedSchemas, toResultSchema } from './json-schema.js';
 import { inferResultShape, isSuccess, printResultShape } from './results.js';
 import { countNodes, mergeShapes, type Shape } from './shape.js';
 import { simplifyShape } from './simplify.js';
-
-/** A JSON Schema for each tool, by the module's name and then the tool's. */
-export type LearnedSchemas = Record<string, Record<string, LearnedSchema>>;
 
 // Sizes are in nodes. One scope can fill only a small part of the whole, so it cannot push out all the others.
 const MAX_NODES_PER_SCOPE = 10_000;

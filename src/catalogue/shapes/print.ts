@@ -70,7 +70,8 @@ function buildType({ scalars, items, objects }: Shape, leading: readonly Text[] 
 
 function buildArray(items: Shape): Text {
   const text = buildType(items);
-  return text.includes(' | ') ? ['(', ...text, ')[]'] : [...text, '[]'];
+  const isOnlyArrays = items.scalars.length + items.objects.length === 0;
+  return text.includes(' | ') && !isOnlyArrays ? ['(', ...text, ')[]'] : [...text, '[]'];
 }
 
 function buildObjects(objects: readonly ObjectShape[], leading: readonly Text[]): Text {

@@ -6,6 +6,8 @@ const MAX_KEY_BYTES = 40;
 const MAX_KEY_WORDS = 6;
 const MAX_TAG_CHARS = 32;
 const MAX_TAG_WORDS = 4;
+/** A longer word is a token, or a sentence with no spaces. */
+const MAX_WORD_CHARS = 20;
 
 const IDENTIFIER = /^[\p{L}_$][\p{L}\p{M}\d_$-]*$/u;
 
@@ -22,7 +24,7 @@ export function isSafeKey(key: string): boolean {
     // Counting bytes leaves less room in scripts such as Chinese, where 40 characters are several sentences.
     Buffer.byteLength(key) <= MAX_KEY_BYTES &&
     !DIGITS_OF_AN_ID.test(key) &&
-    splitWords(key).length <= MAX_KEY_WORDS &&
+    hasFewShortWords(key, MAX_KEY_WORDS) &&
     key !== '__proto__'
   );
 }
@@ -33,6 +35,11 @@ export function isSafeTag(value: unknown): value is string {
     typeof value === 'string' &&
     value.length <= MAX_TAG_CHARS &&
     TAG.test(value) &&
-    splitWords(value).length <= MAX_TAG_WORDS
+    hasFewShortWords(value, MAX_TAG_WORDS)
   );
+}
+
+function hasFewShortWords(name: string, maxWords: number): boolean {
+  const words = splitWords(name);
+  return words.length <= maxWords && words.every((word) => word.length <= MAX_WORD_CHARS);
 }

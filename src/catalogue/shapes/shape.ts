@@ -39,7 +39,7 @@ export interface Field {
 export const MAX_FIELDS = 200;
 
 /** The objects of any further tag are kept with those that have none. */
-export const MAX_TAGS = 24;
+const MAX_TAGS = 24;
 
 export const UNKNOWN: Shape = { scalars: ['unknown'], objects: [] };
 
@@ -90,6 +90,10 @@ export function listValueShapes({ fields, rest }: ObjectShape): Shape[] {
   return [...[...fields.values()].map(({ shape }) => shape), ...(rest ? [rest] : [])];
 }
 
+export function listChildShapes({ items, objects }: Shape): Shape[] {
+  return [...(items ? [items] : []), ...objects.flatMap(listValueShapes)];
+}
+
 /** Returns at most `MAX_TAGS` groups with a tag, and at most one without. */
 export function groupByTag<T>(all: readonly T[], getTag: (member: T) => Tag | undefined) {
   const groups = new Map<string, { tag: Tag | undefined; members: T[] }>();
@@ -111,7 +115,6 @@ export function listKinds({ scalars, items, objects }: Shape): string[] {
 }
 
 /** Counts the places in a shape, which is a measure of the memory that it takes. */
-export function countNodes({ items, objects }: Shape): number {
-  const children = [...(items ? [items] : []), ...objects.flatMap(listValueShapes)];
-  return children.reduce((count, child) => count + countNodes(child), 1 + objects.length);
+export function countNodes(shape: Shape): number {
+  return listChildShapes(shape).reduce((count, child) => count + countNodes(child), 1 + shape.objects.length);
 }

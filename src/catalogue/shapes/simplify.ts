@@ -54,7 +54,8 @@ function hasDataKeys(object: ObjectShape): boolean {
   if (kinds.size !== 1) return false;
 
   const hasNoFixedKey = [...fields.values()].every(({ optional }) => optional);
-  const keysChange = hasNoFixedKey && fields.size >= maxKeys * 1.5;
+  // Two forms of one object, such as `{ title, body }` and `{ message, hint }`, have at most twice the keys of one.
+  const keysChange = hasNoFixedKey && fields.size > maxKeys * (kinds.has('string') ? 2 : 1.4);
   if (!kinds.has('object')) return fields.size >= MANY_KEYS || (keysChange && fields.size > MIN_MAP_KEYS);
   return (fields.size >= MIN_MAP_KEYS || keysChange || rest !== undefined) && shareMostFields(values);
 }
