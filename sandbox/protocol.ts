@@ -2,12 +2,14 @@
 // The host sends a launch, then events, and may send a stop. The worker answers with reports, and finally a release.
 // The host trusts nothing that a worker sends: it passes each message through `parseWorkerMessage`.
 import type { UncheckedMessage } from './ipc/frames.js';
+import type { Json } from './json.js';
 
 /** The limits that the guest enforces itself, so that a flood stops at its source. The host checks each one again. */
 export interface GuestLimits {
   maxCalls: number;
   maxTimers: number;
   maxLogBytes: number;
+  maxAttachmentBytes: number;
   maxToolInputBytes: number;
   maxReturnBytes: number;
   maxStateBytes: number;
@@ -16,6 +18,9 @@ export interface GuestLimits {
 
 /** Each log counts as this much besides its text. That limits the number of logs, as each one takes a worker time. */
 export const LOG_OVERHEAD_BYTES = 128;
+/** These limit the number of attached files, and of validations for saved scripts, in the same way. */
+export const FILE_OVERHEAD_BYTES = 1024;
+export const VALIDATION_OVERHEAD_BYTES = 256;
 
 /**
  * A guest pauses while the worker holds more than this of messages that the host has not read. Otherwise they would
@@ -32,6 +37,21 @@ export interface GuestSettings {
   limits: GuestLimits;
 }
 
+/** The globals that differ from run to run. */
+export interface GuestEnvironment {
+  input?: Json | undefined;
+  timeZone?: string | undefined;
+  scripts?: GuestScript[] | undefined;
+}
+
+/** A saved script. */
+export interface GuestScript {
+  name: string;
+  code: string;
+  /** Whether it has a schema for its input, and for its result. */
+  validates: { input: boolean; output: boolean };
+}
+
 /** Everything that a worker needs to start a run, or to replay one. */
 export interface Launch extends GuestSettings {
   memoryMb: number;
@@ -46,24 +66,25 @@ export interface Launch extends GuestSettings {
 }
 
 /**
- * Joins the large parts of a launch with newlines. `names` and `state` are JSON, so they contain none.
+ * Joins the large parts of a launch with newlines. All but `code` are JSON, so they contain none.
  * `names` is an array with one pair for each module: its name, and a JSON string that lists its tools' names.
+ * `environment` is a `GuestEnvironment`, or empty.
  */
-export function buildLaunchText(names: string, state: string, code: string): string {
-  return `${names}\n${state}\n${code}`;
+export function buildLaunchText(names: string, state: string, code: string, environment = ''): string {
+  return `${names}\n${state}\n${environment}\n${code}`;
 }
 
 /**
- * Settles a call or fires a timer, which makes the script take one step. A script's first step is its launch.
+ * Settles a call, fires a timer or answers a validation, which makes the script take one step. Its launch is its first.
  * Run records store these events, so their fields must not change.
  */
 export interface GuestEvent {
-  type: 'resolve' | 'reject' | 'fire';
-  /** The id of the call or the timer. */
+  type: 'resolve' | 'reject' | 'fire' | 'valid' | 'invalid';
+  /** The id of the call, the timer or the validation. */
   id: number;
   /** The time on the guest's clock during the step. */
   at: number;
-  /** The call's result or error as JSON, or empty for `undefined`. */
+  /** The value or the call's error as JSON, or empty for `undefined`. For 'invalid', it says what is wrong. */
   text: string;
 }
 
@@ -83,9 +104,17 @@ const isOneOf =
   (value: unknown): value is T =>
     choices.includes(value as T);
 
+/** A host may save a file under this name, or put it in a header. So it has no folder, and nothing invisible. */
+export const isFileName = (value: unknown): value is string =>
+  typeof value === 'string' &&
+  /^(?![. ]*$)[^/\\:\0-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]{1,255}$/.test(value);
+export const isMimeType = (value: unknown): value is string =>
+  typeof value === 'string' && /^[\w.+-]{1,100}\/[\w.+-]{1,100}(?:; ?[\w-]{1,30}=[\w.+-]{1,50}){0,3}$/.test(value);
+
 const isLimitName = isOneOf(
   'maxCalls',
   'maxTimers',
+  'maxAttachmentBytes',
   'maxToolInputBytes',
   'maxReturnBytes',
   'maxStateBytes',
@@ -98,6 +127,12 @@ const isLimitName = isOneOf(
 const REPORT_FIELDS = {
   /** The script called a tool. The text is the input as JSON or, if `sendable` is false, why it has no JSON form. */
   call: { id: isCount, module: isShortString, tool: isShortString, sendable: isBoolean, repeat: isOptionalBoolean },
+  /** The script has returned, and no longer needs this call, which lost a race. */
+  abandon: { id: isCount },
+  /** A saved script is about to start, or has returned. The text is its input or its result, as JSON. */
+  validate: { id: isCount, script: isShortString, part: isOneOf('input', 'output') },
+  /** The script attached a file. The text is its content. */
+  file: { name: isFileName, mimeType: isMimeType, encoding: isOneOf('utf8', 'base64', 'latin1') },
   /** The script set a timer. */
   timer: { id: isCount, ms: isDuration },
   /** The script cleared a timer. */

@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import { build } from 'esbuild';
 
 /** The polyfills contain code from these packages, so their licences are shipped beside the worker. */
-const BUNDLED_LIBRARIES = ['core-js', '@exodus/bytes'];
+const BUNDLED_LIBRARIES = ['core-js', '@exodus/bytes', 'papaparse'];
 
 async function bundleForGuest(entry, options) {
   const settings = { bundle: true, write: false, format: 'iife', platform: 'neutral', target: 'node20' };
@@ -15,7 +15,10 @@ async function bundleForGuest(entry, options) {
 
 async function bundlePolyfills(folder) {
   const files = readdirSync(folder).filter((file) => !file.endsWith('.d.ts'));
-  const bundle = async (file) => [basename(file, '.ts'), await bundleForGuest(`${folder}/${file}`, { minify: true })];
+  const bundle = async (file) => [
+    basename(file, '.ts'),
+    await bundleForGuest(`${folder}/${file}`, { minify: true, mainFields: ['browser', 'main'] }),
+  ];
   return Object.fromEntries(await Promise.all(files.map(bundle)));
 }
 

@@ -13,6 +13,10 @@ declare var TextEncoder: new () => unknown;
 declare var TextDecoder: new (label?: string, options?: unknown) => unknown;
 declare var Iterator: { new (): unknown; from(source: unknown): unknown };
 declare var crypto: { randomUUID(): string };
+declare var csv: {
+  parse(text: unknown, options?: unknown): unknown;
+  stringify(rows: unknown, options?: unknown): string;
+};
 declare var console: Record<
   | ('log' | 'info' | 'warn' | 'error' | 'debug' | 'trace' | 'dir' | 'table' | 'assert' | 'count')
   | ('group' | 'groupCollapsed' | 'groupEnd' | 'time' | 'timeLog' | 'timeEnd'),
@@ -25,6 +29,7 @@ declare function queueMicrotask(callback: unknown): void;
 declare function atob(base64: string): string;
 declare function btoa(binary: string): string;
 declare function structuredClone(value: unknown): unknown;
+declare function attach(file: unknown): void;
 declare function toList(result: unknown): unknown;
 
 interface ErrorConstructor {

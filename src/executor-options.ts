@@ -1,6 +1,7 @@
 // The options of an executor and of its methods, with their checks.
 import { isRecord, type Json } from '../sandbox/json.js';
 import type { AroundCall, Policy } from './call/policy.js';
+import type { SavedScript } from './catalogue/saved-scripts.js';
 import { checkDecisions, type Decisions } from './core/decisions.js';
 import type { Limits } from './core/limits.js';
 import type { RunEvent, RunResult } from './core/result.js';
@@ -14,6 +15,8 @@ import { is, type OptionChecks } from './util/check-options.js';
 
 export interface ExecutorOptions<Locals = unknown> {
   modules: readonly Module<Locals>[];
+  /** Scripts that the model can call as `scripts[name](input)`. Each runs within its caller's run. */
+  scripts?: readonly SavedScript[] | undefined;
   /** The host's own value for this request. Tools and the policy see it, and it is never serialised. */
   locals?: Locals;
   context?: Partial<ModuleContext>;
@@ -34,6 +37,8 @@ export interface ExecutorOptions<Locals = unknown> {
   /** Keeps every run whole in the store, for `inspect`, `list` and `replay`, until this long after it ends. */
   history?: { keepMs: number } | undefined;
   pool?: Pool;
+  /** The IANA time zone of scripts' dates, such as 'Europe/Paris'. The default is UTC. */
+  timeZone?: string | undefined;
   /** Whether to check each script before it runs. Default true. */
   typeCheck?: boolean;
   /** Past this size, `instructions()` returns an index in place of the declarations. */
@@ -51,6 +56,10 @@ export interface ExecutionOptions {
 export interface RunOptions extends ExecutionOptions {
   /** The script's `state` global. Default `{}`. */
   state?: Json | undefined;
+  /** The script's `input` global, as a saved script has. Without it, there is no such global. */
+  input?: Json | undefined;
+  /** Replaces the executor's `timeZone`. */
+  timeZone?: string | undefined;
   limits?: Partial<Limits> | undefined;
   /** The id of the failed run that this one corrects. A write that it made is not made again. */
   retryOf?: string | undefined;
@@ -63,6 +72,8 @@ export interface RunOptions extends ExecutionOptions {
   userText?: string | undefined;
 }
 
+export type CheckOptions = Pick<RunOptions, 'input'>;
+
 export interface ResumeOptions extends ExecutionOptions {
   /** A decision for each approval id. */
   decisions: Decisions;
@@ -71,8 +82,12 @@ export interface ResumeOptions extends ExecutionOptions {
 /** A century. */
 const MAX_KEEP_MS = 36_525 * 86_400_000;
 
+const checkTimeZone = is.matching(isTimeZone, "the name of an IANA time zone, such as 'Europe/Paris'");
+
 export const EXECUTOR_OPTIONS: OptionChecks<ExecutorOptions> = {
   modules: checkModules,
+  // `defineSavedScripts` checks each one.
+  scripts: is.matching(Array.isArray, 'an array of { name, description, code }'),
   locals: is.anything,
   context: is.anything,
   secrets: checkSecrets,
@@ -86,6 +101,7 @@ export const EXECUTOR_OPTIONS: OptionChecks<ExecutorOptions> = {
   store: checkStore,
   history: is.object({ keepMs: is.required(is.wholeNumber(1, MAX_KEEP_MS)) }),
   pool: is.anything,
+  timeZone: checkTimeZone,
   typeCheck: is.boolean,
   maxInstructionChars: is.wholeNumber(),
 };
@@ -99,11 +115,15 @@ const EXECUTION_OPTIONS: OptionChecks<ExecutionOptions> = {
 export const RUN_OPTIONS: OptionChecks<RunOptions> = {
   ...EXECUTION_OPTIONS,
   state: is.anything,
+  input: is.anything,
+  timeZone: checkTimeZone,
   limits: is.anything,
   retryOf: is.string,
   seen: checkSources,
   userText: is.string,
 };
+
+export const CHECK_OPTIONS: OptionChecks<CheckOptions> = { input: is.anything };
 
 export const RESUME_OPTIONS: OptionChecks<ResumeOptions> = { ...EXECUTION_OPTIONS, decisions: checkDecisions };
 
@@ -119,6 +139,16 @@ function checkModules(modules: unknown): void {
 function checkSecrets(secrets: unknown = {}): void {
   if (isRecord(secrets) && Object.values(secrets).every((own) => own === undefined || isRecord(own))) return;
   throw new TypeError("secrets go under their module's name: { 'you/mail': { API_KEY: value } }.");
+}
+
+/** An offset such as '+02:00' is refused, because Node 20 could not resume a run that has one. */
+function isTimeZone(timeZone: unknown): boolean {
+  if (typeof timeZone !== 'string' || !/^[a-z]/i.test(timeZone)) return false;
+  try {
+    return Boolean(new Intl.DateTimeFormat('en-US', { timeZone }));
+  } catch {
+    return false;
+  }
 }
 
 function checkStore(store: unknown): void {

@@ -1,16 +1,19 @@
 // The executor is the public entry point to runs. It checks its arguments, and wires the modules, the pool and the store
 // to src/run.
-import { copyJson } from '../sandbox/json.js';
-import type { RunContext } from './call/run-context.js';
+import { copyJson, toJson } from '../sandbox/json.js';
+import { listDeclaredToolsets, type RunContext } from './call/run-context.js';
 import { traceRun } from './call/telemetry.js';
 import { APPROVAL_ADVICE } from './catalogue/approval-advice.js';
 import { DEFAULT_MAX_INSTRUCTION_CHARS, getCatalogue, type SearchAnswer } from './catalogue/catalogue.js';
+import { defineSavedScripts } from './catalogue/saved-scripts.js';
 import { type LearnedSchemas, LearnedShapes } from './catalogue/shapes/index.js';
 import { RunFailure } from './core/errors.js';
 import { DEFAULT_LIMITS, type Limits, limitError, mergeLimits } from './core/limits.js';
 import type { Approval, Diagnostic, RunEvent, RunResult } from './core/result.js';
 import type { Source } from './core/sources.js';
 import {
+  CHECK_OPTIONS,
+  type CheckOptions,
   EXECUTOR_OPTIONS,
   type ExecutionOptions,
   type ExecutorOptions,
@@ -39,7 +42,7 @@ import { randomId } from './util/hash.js';
 import { callSafely } from './util/safe-callback.js';
 import { getSingleton } from './util/singleton.js';
 
-export type { ExecutorOptions, PausedRun, ResumeOptions, RunOptions } from './executor-options.js';
+export type { CheckOptions, ExecutorOptions, PausedRun, ResumeOptions, RunOptions } from './executor-options.js';
 
 export const TOOLSETS: unique symbol = Symbol.for('glovebox.toolsets');
 
@@ -63,7 +66,7 @@ export interface Executor {
   /** Returns a JSON Schema for each tool with no `outputSchema` that has answered in this scope, by module and tool. */
   learnedSchemas(): LearnedSchemas;
   /** Type-checks a script without running it, even where `typeCheck` is off. */
-  check(code: string): Promise<Diagnostic[]>;
+  check(code: string, options?: CheckOptions): Promise<Diagnostic[]>;
   /** Checks and runs a script. A failure of the script or of a tool is a result, and is not thrown. */
   run(code: string, options?: RunOptions): Promise<RunResult>;
   /** Goes on with a paused run. */
@@ -94,13 +97,14 @@ type WithLocals<Locals> = undefined extends Locals ? unknown : { locals: unknown
 /** Creates an executor. It is cheap, as it starts no process of its own: make one for each user or request. */
 export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals> & WithLocals<Locals>): Executor {
   checkOptions('The options argument of createExecutor', options, EXECUTOR_OPTIONS);
-  const { locals, context, secrets, scope, tools, onApproval, typeCheck = true } = options;
+  const { locals, context, secrets, scope, tools, onApproval, timeZone, typeCheck = true } = options;
   const { maxInstructionChars = DEFAULT_MAX_INSTRUCTION_CHARS, store = getSingleton('store', createMemoryStore) } =
     options;
   const { policy, aroundCall } = options as ExecutorOptions;
   const keepMs = options.history?.keepMs;
   const modules = [...options.modules];
   warnOfMisspeltModules(Object.keys(secrets ?? {}), modules);
+  const savedScripts = defineSavedScripts(options.scripts);
   const limits = mergeLimits(DEFAULT_LIMITS, options.limits);
   const pool = getPoolInternals(options.pool, options.tenant ?? scope);
 
@@ -111,7 +115,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     const toolsets = modules.map((module) => module[TOOLSET]());
     return tools ? filterToolsets(toolsets, tools) : toolsets;
   }
-  const catalogue = () => getCatalogue(getToolsets());
+  const catalogue = () => getCatalogue(listDeclaredToolsets(getToolsets(), savedScripts));
   const shapes = new LearnedShapes(scope);
   const search = (query: string) => catalogue().answerSearch(requireString('The query', query), shapes);
 
@@ -136,6 +140,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     const host = {
       toolsets,
       listModuleTools,
+      savedScripts,
       scope,
       locals,
       context: withContextDefaults(context),
@@ -177,14 +182,16 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     search: (query) => search(query).text,
     learnedSchemas: () => shapes.toSchemas(getToolsets()),
 
-    async check(code) {
+    async check(code, options = {}) {
+      checkOptions('The options argument of check', options, CHECK_OPTIONS);
       const source = requireString('The code', code);
       let permit: Permit | undefined;
       try {
         if (Buffer.byteLength(source) > limits.maxSourceBytes)
           throw new RunFailure(limitError('maxSourceBytes', limits));
         permit = await pool.admission.admit(limits.timeoutMs, undefined);
-        const job = { source, modules: catalogue().declared, timeoutMs: limits.compileMs };
+        const hasInput = options.input !== undefined;
+        const job = { source, modules: catalogue().declared, hasInput, timeoutMs: limits.compileMs };
         return (await pool.compilers.compile(job)).diagnostics;
       } catch (error) {
         if (!(error instanceof RunFailure)) throw error;
@@ -201,6 +208,8 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
         runId,
         source: requireString('The code', code),
         state: options.state,
+        input: toJson(options.input, 'input'),
+        timeZone: options.timeZone ?? timeZone,
         seen: options.seen ?? ASSUMED_SEEN,
         // Only a policy reads it, so it is not stored without one.
         userText: (policy && options.userText) ?? '',

@@ -2,11 +2,13 @@ export type { Command, WrapCommand } from '../sandbox/host/child-process.js';
 export { combinePolicies } from './call/combine-policies.js';
 export { type GuardDataFlowOptions, guardDataFlow } from './call/data-flow/guard.js';
 export { type AroundCall, askForWrites, type Policy, type ToolCall, type Verdict } from './call/policy.js';
+export type { SavedScript } from './catalogue/saved-scripts.js';
 export type { LearnedSchemas } from './catalogue/shapes/index.js';
 export type { Limits } from './core/limits.js';
 export type * from './core/result.js';
 export { type Source, UNKNOWN_SOURCE } from './core/sources.js';
 export {
+  type CheckOptions,
   createExecutor,
   type Executor,
   type ExecutorOptions,

@@ -92,22 +92,25 @@ export function installBuiltins(): void {
     if (!(name in Symbol)) define(Symbol, { [name]: Symbol.for(`Symbol.${name}`) });
   }
 
-  for (const [polyfill, groups] of Object.entries(POLYFILLS)) {
-    const missing = listMembers(groups).filter((member) => !Object.hasOwn(...member));
-    for (const member of missing) {
-      const [owner, name] = member;
-      const descriptor = {
-        configurable: true,
-        get() {
-          if (isStillLazy(member)) loadPolyfill(polyfill, missing);
-          return Reflect.get(owner, name);
-        },
-        set(this: object, value: unknown) {
-          define(this, { [name]: value });
-        },
-      };
-      lazyAccessors.set(member, descriptor);
-      Object.defineProperty(owner, name, descriptor);
-    }
+  for (const [polyfill, groups] of Object.entries(POLYFILLS)) installLazily(polyfill, groups);
+}
+
+/** Defines the members that are missing, so that the first use of one loads this file of polyfills/. */
+export function installLazily(polyfill: string, groups: [object, string][]): void {
+  const missing = listMembers(groups).filter((member) => !Object.hasOwn(...member));
+  for (const member of missing) {
+    const [owner, name] = member;
+    const descriptor = {
+      configurable: true,
+      get() {
+        if (isStillLazy(member)) loadPolyfill(polyfill, missing);
+        return Reflect.get(owner, name);
+      },
+      set(this: object, value: unknown) {
+        define(this, { [name]: value });
+      },
+    };
+    lazyAccessors.set(member, descriptor);
+    Object.defineProperty(owner, name, descriptor);
   }
 }

@@ -11,6 +11,8 @@ interface PendingCall {
   reject(error: Error): void;
   /** This is created when the script makes the call, so that a later error can show its stack frames. */
   callSite: Error;
+  /** 'lost' once it has lost a race, and 'abandoned' once the host has been told that the script does not need it. */
+  status?: 'lost' | 'abandoned';
 }
 
 // These are captured because a script may overwrite the globals.
@@ -19,9 +21,11 @@ const NativeError = Error;
 
 const pendingCalls: Record<number, PendingCall | undefined> = Object.create(null);
 let lastId = 0;
+let lastRecentId = 0;
 let sentBytes = 0;
 
-export let callsInFlight = 0;
+/** How many calls are in flight, apart from those that lost a race. */
+export let neededCalls = 0;
 
 class ToolError extends Error {}
 
@@ -31,19 +35,54 @@ export function callTool(module: string, tool: string, input: unknown, options: 
   const given = (options as { repeat?: unknown } | undefined)?.repeat;
   const repeat = typeof given === 'boolean' ? given : undefined;
   const { sendable, text } = encodeInput(input === undefined ? {} : input);
-  sentBytes += text.length;
   if (lastId >= limits.maxCalls) reportExceeded('maxCalls');
-  if (text.length > limits.maxToolInputBytes) reportExceeded('maxToolInputBytes');
-  if (sentBytes > limits.maxJournalBytes) reportExceeded('maxJournalBytes');
+  countSentText(text, 0);
 
   report({ type: 'call', id: lastId + 1, module, tool, sendable, repeat }, text);
   const id = ++lastId;
-  callsInFlight++;
+  neededCalls++;
   return trackPromise(
     new NativePromise((resolve, reject) => {
       pendingCalls[id] = { resolve, reject, callSite };
     }),
+    id,
   );
+}
+
+/** Ends the run if an input is too large, or if the script has sent too much in all. */
+export function countSentText(text: string, overheadBytes: number): void {
+  sentBytes += text.length + overheadBytes;
+  if (text.length > limits.maxToolInputBytes) reportExceeded('maxToolInputBytes');
+  if (sentBytes > limits.maxJournalBytes) reportExceeded('maxJournalBytes');
+}
+
+/** Returns the ids of the calls that were made since this was last called. */
+export function takeRecentCalls(): number[] {
+  const ids: number[] = [];
+  while (lastRecentId < lastId) ids[ids.length] = ++lastRecentId;
+  return ids;
+}
+
+export function markAsLost(ids: readonly number[]): void {
+  for (const id of ids) {
+    const call = pendingCalls[id];
+    if (!call || call.status) continue;
+    call.status = 'lost';
+    neededCalls--;
+  }
+}
+
+/** Asks the host to give up the calls that lost a race. Returns whether any call is still in flight. */
+export function abandonLostCalls(): boolean {
+  let hasCalls = false;
+  for (const id in pendingCalls) {
+    const call = pendingCalls[id] as PendingCall;
+    hasCalls = true;
+    if (call.status !== 'lost') continue;
+    call.status = 'abandoned';
+    report({ type: 'abandon', id: +id });
+  }
+  return hasCalls;
 }
 
 /** Returns the input as JSON text. If it has no JSON form, the text is the reason, and the host fails the call. */
@@ -62,12 +101,14 @@ export function settleCall(id: number, succeeded: boolean, text: string): void {
   const call = pendingCalls[id];
   if (!call) return;
   delete pendingCalls[id];
-  callsInFlight--;
+  if (!call.status) neededCalls--;
   if (succeeded) {
     call.resolve(text === '' ? undefined : parse(text));
     return;
   }
   const { message, ...fields } = parse(text);
+  // The host has given the call up. A rejection could start the script's error handling, although nothing has failed.
+  if (call.status === 'abandoned' && fields.reason === 'interrupted') return;
   const error = Object.assign(new ToolError(message), fields);
   error.stack = `ToolError: ${message}${`${call.callSite.stack}`.slice('Error'.length)}`;
   markAsCallError(error, id);

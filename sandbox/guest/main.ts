@@ -4,14 +4,16 @@
 import type { GuestEvent, GuestSettings } from '../protocol.js';
 import { parse, setCallbacks, setLimits, type WorkerCallbacks } from './bridge.js';
 import { evaluate, installBuiltins } from './builtins.js';
-import { installToolError, settleCall } from './calls.js';
+import { installToolError, settleCall, takeRecentCalls } from './calls.js';
 import { installClock, setClock } from './clock.js';
 import { installConsole } from './console.js';
 import { define } from './define.js';
+import { installEnvironment } from './environment.js';
 import { failedLookup, reportThrown } from './errors.js';
 import { createModules } from './modules.js';
 import { installRandom, seedRandom } from './random.js';
 import { awaitReturn, finish, requestFinishIfDone } from './return-value.js';
+import { settleValidation } from './saved-scripts.js';
 import { fireTimer, installTimers } from './timers.js';
 import { toList } from './to-list.js';
 
@@ -25,19 +27,23 @@ export type GuestCommand =
 function launch(text: string, { seed, at, limits }: GuestSettings): void {
   const namesEnd = text.indexOf('\n');
   const stateEnd = text.indexOf('\n', namesEnd + 1);
+  const environmentEnd = text.indexOf('\n', stateEnd + 1);
   setLimits(limits);
   setClock(at);
   seedRandom(seed);
   define(globalThis, { modules: createModules(text.slice(0, namesEnd)), state: parse(text.slice(namesEnd, stateEnd)) });
+  if (environmentEnd > stateEnd + 1) installEnvironment(parse(text.slice(stateEnd, environmentEnd)));
   // The source URL names the script in stack traces, which is how its frames are told from the runtime's.
-  void awaitReturn(evaluate(`${text.slice(stateEnd + 1)}\n//# sourceURL=script`) as () => unknown);
+  void awaitReturn(evaluate(`${text.slice(environmentEnd + 1)}\n//# sourceURL=script`) as () => unknown);
 }
 
-/** Runs one later step, by firing a timer or settling a call. */
+/** Runs one later step, by firing a timer, or by settling a validation or a call. */
 function handleEvent(type: GuestEvent['type'], text: string, id: number, at: number): void {
   setClock(at);
   failedLookup.module = '';
+  takeRecentCalls();
   if (type === 'fire') fireTimer(id);
+  else if (type === 'valid' || type === 'invalid') settleValidation(id, type === 'valid', text);
   else settleCall(id, type === 'resolve', text);
   requestFinishIfDone();
 }

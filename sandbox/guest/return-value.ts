@@ -2,8 +2,9 @@
 // A script is finished when it has returned and no call is in flight. Its value is converted to JSON only then.
 import { NotJsonError, toJson } from '../json.js';
 import { limits, reportExceeded, reportFinal, requestFinish, stringify } from './bridge.js';
-import { callsInFlight } from './calls.js';
+import { abandonLostCalls, neededCalls } from './calls.js';
 import { reportThrown, truncateField } from './errors.js';
+import { validationsInFlight } from './saved-scripts.js';
 import { findUnhandledRejection } from './unhandled-rejections.js';
 
 /** Maps each promise inside the return value or the state to what it resolved to. */
@@ -20,8 +21,10 @@ export async function awaitReturn(work: () => unknown): Promise<void> {
   }
 }
 
+const isWaiting = () => neededCalls > 0 || validationsInFlight > 0;
+
 export function requestFinishIfDone(): void {
-  if (returned && callsInFlight === 0) requestFinish();
+  if (returned && !isWaiting()) requestFinish();
 }
 
 /**
@@ -29,7 +32,7 @@ export function requestFinishIfDone(): void {
  * no promise callback is queued. If either contains promises, this awaits them and then asks to be called again.
  */
 export function finish(): void {
-  if (!returned || callsInFlight > 0) return;
+  if (!returned || isWaiting()) return;
   const { value } = returned;
   const unresolved: Promise<unknown>[] = [];
   const replacePromise = (part: unknown): [unknown] | undefined => {
@@ -42,9 +45,9 @@ export function finish(): void {
     const valueText = stringify(toJson(value, 'result', replacePromise)) ?? '';
     const stateText = stringify(toJson((globalThis as { state?: unknown }).state, 'state', replacePromise)) ?? 'null';
     // A getter or a toJSON may have called a tool during the conversion.
-    if (callsInFlight > 0) return;
+    if (isWaiting()) return;
     if (unresolved.length === 0) {
-      reportReturned(valueText, stateText);
+      if (!abandonLostCalls()) reportReturned(valueText, stateText);
       return;
     }
     returned = undefined;

@@ -6,6 +6,8 @@ const NativePromise = Promise;
 const { then } = Promise.prototype;
 
 const handled = new WeakSet<object>();
+/** For the promise of a tool call, and for each promise that is chained from it, the id of that call. */
+const callIds = new WeakMap<object, number>();
 const rejections: { promise: object; reason: unknown }[] = [];
 
 /** Records that a handler was attached. It is a subclass because `await` does not call `then` on a plain promise. */
@@ -17,16 +19,19 @@ class WatchedPromise<T> extends Promise<T> {
   // biome-ignore lint/suspicious/noThenProperty: it is a promise
   override then(...handlers: unknown[]): Promise<never> {
     handled.add(this);
-    return trackPromise(apply(then, this, handlers));
+    return trackPromise(apply(then, this, handlers), callIds.get(this));
   }
 }
 
 /** Tracks whether this promise, or any promise chained from it, is rejected with no handler. */
-export function trackPromise<T>(promise: Promise<T>): Promise<T> {
+export function trackPromise<T>(promise: Promise<T>, callId?: number): Promise<T> {
+  if (callId) callIds.set(promise, callId);
   apply(then, promise, [undefined, (reason: unknown) => handled.has(promise) || rejections.push({ promise, reason })]);
   setPrototypeOf(promise, WatchedPromise.prototype);
   return promise;
 }
+
+export const getCallId = (promise: unknown) => callIds.get(promise as object);
 
 export function findUnhandledRejection(): { reason: unknown } | undefined {
   return rejections.find(({ promise }) => !handled.has(promise));

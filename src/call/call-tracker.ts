@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { type CallState, isFinished, needsCheckpoint } from '../journal/call-state.js';
 import type { CallRequest } from '../journal/journal.js';
+import type { Tool } from '../modules/toolset.js';
 import { abortable, withTimeout } from '../util/abort.js';
 import { Semaphore } from '../util/semaphore.js';
 import { TimeSlicer } from '../util/time-slicer.js';
@@ -67,6 +68,14 @@ export class CallTracker {
     });
   }
 
+  /** Fails a call that the script no longer needs, if it is surely only a read. Any other call is left to finish. */
+  abandon(index: number): void {
+    const call = this.#calls[index];
+    if (!call || !this.#active.has(call) || needsCheckpoint(call.state) || !this.#findTool(call.state)?.trusted) return;
+    this.#active.delete(call);
+    replyWithError(call, interruptedError(call, 'it lost a race, and the script returned'), this.#context);
+  }
+
   /** Gives the writes in flight up to `graceMs` to finish, so that their effect is known. */
   async waitForWrites(graceMs: number): Promise<void> {
     const writes = [...this.#active].filter(([{ state }]) => isUnconfirmedWrite(state)).map(([, done]) => done);
@@ -88,9 +97,13 @@ export class CallTracker {
   }
 
   /** An approval is for one sending. Any other write may go again if the host vouches that a repeat does nothing more. */
-  #isSafeToResend({ module, tool: name, decision }: CallState): boolean {
-    const tool = findToolset(this.#context.host.toolsets, module)?.tools.get(name);
-    return decision === undefined && tool?.trusted === true && tool.annotations.idempotentHint === true;
+  #isSafeToResend(call: CallState): boolean {
+    const tool = this.#findTool(call);
+    return call.decision === undefined && tool?.trusted === true && tool.annotations.idempotentHint === true;
+  }
+
+  #findTool({ module, tool }: CallState): Tool | undefined {
+    return findToolset(this.#context.host.toolsets, module)?.tools.get(tool);
   }
 
   #execute(call: Call, request: ParsedRequest): Promise<CallState> {

@@ -193,6 +193,7 @@ async function sendToTool(
 ): Promise<CallOutput> {
   const { run, host, checkpointer, runEnd } = context;
   throwIfRunEnded(context);
+  if (isFinished(call.state)) throw interruptedError(call, 'it was given up');
   if (checkpointer.savesBeforeWrite && needsCheckpoint(call.state)) {
     call.enter('checkpointing');
     await checkpointer.saveCheckpoint(run).catch((failure: unknown) => runEnd.abort(failure));

@@ -1,3 +1,4 @@
+import type { SavedScripts } from '../catalogue/saved-scripts.js';
 import type { RunEvent } from '../core/result.js';
 import type { ModuleContext, Secrets } from '../modules/extra.js';
 import type { Toolset } from '../modules/toolset.js';
@@ -9,6 +10,7 @@ export interface RunContext {
   toolsets: readonly Toolset[];
   /** Lists the names of a module's tools, with those that the executor's filter hides. */
   listModuleTools(module: string): string[];
+  savedScripts: SavedScripts | undefined;
   scope: string | undefined;
   locals: unknown;
   context: ModuleContext;
@@ -17,6 +19,14 @@ export interface RunContext {
   aroundCall: AroundCall | undefined;
   signal: AbortSignal | undefined;
   emit: ((event: RunEvent) => void) | undefined;
+}
+
+/** Lists what the model is told of, and what its script is checked against. */
+export function listDeclaredToolsets(
+  toolsets: readonly Toolset[],
+  saved: SavedScripts | undefined,
+): readonly Toolset[] {
+  return saved ? [...toolsets, saved.toolset] : toolsets;
 }
 
 export function findToolset(toolsets: readonly Toolset[], module: string): Toolset | undefined {

@@ -39,7 +39,8 @@ export function buildToolCall({ state, index }: Call, written: Json, { tool }: I
     userText: run.userText,
     [EVIDENCE]: () => ({
       written,
-      literals: (run.journal.script.literals ?? [])
+      literals: [run.journal.script, ...(run.journal.environment?.scripts ?? [])]
+        .flatMap(({ literals = [] }) => literals)
         .filter((call) => call.module === state.module && call.tool === state.tool)
         .map(({ input }) => input),
       inputSchema: tool.input?.json,

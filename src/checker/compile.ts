@@ -8,6 +8,7 @@ import { normalise } from './normalise.js';
 import { getErrorKind, precheck } from './precheck.js';
 import { indexDeclarations } from './scan-declarations.js';
 import { findLiteralCalls } from './scan-literals.js';
+import { findSavedScripts } from './scan-saved-scripts.js';
 import { transpile } from './transpile.js';
 
 const UNCLOSED_FENCE =
@@ -43,6 +44,8 @@ async function runStages(source: string, modules: readonly ModuleDeclarations[] 
   const script = await transpiling;
   if (Array.isArray(script)) return buildRejection('syntax', buildDiagnostics(file, script));
   if (diagnostics[0]?.severity === 'error') return buildRejection('type', diagnostics);
-  const literals = findLiteralCalls(file, nodes, indexDeclarations(nodes));
-  return { script: { ...script, literals }, diagnostics };
+  const findDeclaration = indexDeclarations(nodes);
+  const literals = findLiteralCalls(file, nodes, findDeclaration);
+  const savedScripts = findSavedScripts(nodes, findDeclaration);
+  return { script: { ...script, literals, savedScripts }, diagnostics };
 }

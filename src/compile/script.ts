@@ -9,6 +9,8 @@ export interface Script {
   positions: Json;
   /** The tool calls in the script's text. A record from an earlier release has none. */
   literals?: LiteralCall[] | undefined;
+  /** The names of the saved scripts that it may call. It is 'all' if the script computes a name. */
+  savedScripts?: string[] | 'all' | undefined;
   /** What the check found out that helps to explain the run afterwards. Nothing that decides about a call reads it. */
   analysis?: Json | undefined;
 }

@@ -28,6 +28,8 @@ export interface Limits {
   maxToolResultBytes: number;
   /** Logs past this are dropped, with a warning. */
   maxLogBytes: number;
+  /** The files that a script attaches, together. */
+  maxAttachmentBytes: number;
   maxReturnBytes: number;
   maxStateBytes: number;
   /** The host memory that a run's script, state, inputs and results may take together. */
@@ -55,6 +57,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   maxToolInputValues: 500_000,
   maxToolResultBytes: 32 * MB,
   maxLogBytes: MB,
+  maxAttachmentBytes: 16 * MB,
   maxReturnBytes: 16 * MB,
   maxStateBytes: 16 * MB,
   maxJournalBytes: 128 * MB,
@@ -72,6 +75,7 @@ const checkLimits = is.object({
   maxCalls: is.wholeNumber(0),
   maxTimers: is.wholeNumber(0),
   maxLogBytes: is.wholeNumber(0),
+  maxAttachmentBytes: is.wholeNumber(0),
   pauseMs: is.wholeNumber(1, 366 * 24 * HOUR_MS),
   retryMs: is.wholeNumber(1, 366 * 24 * HOUR_MS),
 } satisfies Partial<Record<keyof Limits, Check>>);
@@ -100,6 +104,7 @@ const LIMIT_ERRORS = {
   maxSourceBytes: ['limit', 'source_too_large', 'The script is too long', 'Keep data out of its text.'],
   maxToolInputBytes: ['limit', 'input_too_large', "A tool's input is too large", 'Send it in parts.'],
   maxToolInputValues: ['limit', 'input_too_large', "A tool's input holds too many values", 'Send it in parts.'],
+  maxAttachmentBytes: ['limit', 'attachments_too_large', 'The attached files are too large', 'Attach less.'],
   maxReturnBytes: ['limit', 'return_too_large', 'The returned value is too large', 'Return a summary.'],
   maxStateBytes: ['limit', 'state_too_large', 'The state is too large', 'Keep less in it.'],
   maxJournalBytes: ['limit', 'journal_too_large', 'The script moved too much data', 'Fetch, send and return less.'],

@@ -48,7 +48,9 @@ export interface Log {
   message: string;
 }
 
+/** A file that a script attached has the type 'file', a `name`, a `mimeType` and `data`. */
 export interface Attachment extends Media {
+  /** The call whose tool sent it. It is empty for a file that the script attached. */
   callId: string;
 }
 

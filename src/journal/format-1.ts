@@ -94,6 +94,7 @@ async function readState(data: StoredState): Promise<RunState> {
     clocks: { total: new Stopwatch(timings.totalMs), timeout: new Stopwatch(timeoutMs), timers: new Stopwatch() },
     timers: new Map(data.timers),
     logBytes: maxLogBytes,
+    fileBytes: 0,
     journalBytes: maxJournalBytes,
   };
 }
@@ -149,6 +150,7 @@ function readJournal(journal: StoredJournal): Journal {
     requests: journal.requests,
     timerCount: journal.timers,
     logCount: journal.logs,
+    fileCount: 0,
     lastIdle: journal.checkpoint,
     cpuMs: journal.cpuMs,
   };

@@ -12,6 +12,7 @@ import type { Attachment, Diagnostic, Log, RunOutcome, Timings } from '../core/r
 import type { Source } from '../core/sources.js';
 import { Stopwatch } from '../util/stopwatch.js';
 import { type CallState, isFinished, parseCallId } from './call-state.js';
+import type { Environment } from './environment.js';
 import { readCall, readRetry, type StoredCall, type StoredRetry, writeCall, writeRetry } from './format-2-calls.js';
 import { createJournal, restoreOutputs } from './journal.js';
 import { ASSUMED_SEEN, type EndedRun, type RunState, type RunSummary, summarize } from './run-state.js';
@@ -25,7 +26,7 @@ interface ProgressEntry {
   /** The calls that are new or have changed. They have no `output`, because `events` holds the same text. */
   calls: StoredCall[];
   // These five lists hold the new items only.
-  events: { type: 'resolve' | 'reject' | 'fire'; id: number; at: number; text: string }[];
+  events: { type: 'resolve' | 'reject' | 'fire' | 'valid' | 'invalid'; id: number; at: number; text: string }[];
   requests: { module: string; tool: string; sendable: boolean; text: string; repeat?: boolean | undefined }[];
   logs: Log[];
   attachments: Attachment[];
@@ -54,6 +55,7 @@ interface StoredStart {
   script: Script;
   toolNames: string;
   state: string;
+  environment?: Environment | undefined;
   compileMs: number;
 }
 
@@ -64,6 +66,7 @@ interface StoredTotals {
   logs: number;
   cpuMs: number;
   logBytes: number;
+  files?: [count: number, bytes: number] | undefined;
   journalBytes: number;
 }
 
@@ -140,6 +143,7 @@ export function writeProgress(run: RunState, cursor: Cursor | undefined, ended?:
       logs: journal.logCount,
       cpuMs: journal.cpuMs,
       logBytes: run.logBytes,
+      files: journal.fileCount > 0 ? [journal.fileCount, run.fileBytes] : undefined,
       journalBytes: run.journalBytes,
     },
     end: ended && { outcome: ended.outcome, wasResumable: ended.wasResumable },
@@ -201,12 +205,14 @@ function writeStart({ runId, code, authorSeen, userText, limits, retry, journal,
     script: journal.script,
     toolNames: journal.toolNames,
     state: journal.stateJson,
+    environment: journal.environment,
     compileMs,
   };
 }
 
 function readStart(start: StoredStart): RunState {
-  const { runId, code, limits, retry, script, toolNames, state, compileMs } = start;
+  const { runId, code, limits, retry, script, toolNames, state: stateJson, environment, compileMs } = start;
+  const { seed, startTime } = retry;
   return {
     runId,
     code,
@@ -218,11 +224,12 @@ function readStart(start: StoredStart): RunState {
     warnings: [],
     limits: { ...DEFAULT_LIMITS, ...limits },
     retry: readRetry(retry),
-    journal: createJournal({ script, toolNames, stateJson: state, seed: retry.seed, startTime: retry.startTime }),
+    journal: createJournal({ script, toolNames, stateJson, environment, seed, startTime }),
     compileMs,
     clocks: { total: new Stopwatch(), timeout: new Stopwatch(), timers: new Stopwatch() },
     timers: new Map(),
     logBytes: 0,
+    fileBytes: 0,
     journalBytes: 0,
   };
 }
@@ -247,6 +254,7 @@ function applyProgress(run: RunState, entry: ProgressEntry): void {
   const [steps, calls, timers] = totals.lastIdle;
   run.clocks = { total: new Stopwatch(totalMs), timeout: new Stopwatch(timeoutMs), timers: new Stopwatch(timersMs) };
   run.logBytes = totals.logBytes;
+  [journal.fileCount, run.fileBytes] = totals.files ?? [0, 0];
   run.journalBytes = totals.journalBytes;
   journal.lastIdle = { steps, calls, timers };
   journal.timerCount = totals.timers;

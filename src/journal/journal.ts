@@ -6,6 +6,7 @@ import type { Toolset } from '../modules/toolset.js';
 import { getOrCreate } from '../util/memoize.js';
 import { TimeSlicer } from '../util/time-slicer.js';
 import { type CallState, parseCallId } from './call-state.js';
+import type { Environment } from './environment.js';
 
 /** A tool call as the script made it. */
 export interface CallRequest {
@@ -26,6 +27,8 @@ export interface ScriptInputs {
   toolNames: string;
   /** The script's `state` global, as JSON. */
   stateJson: string;
+  /** A run that an earlier release stored has none. */
+  environment?: Environment | undefined;
   /** The seed of the script's random numbers. */
   seed: string;
   /** The first reading of the script's clock, in milliseconds since 1970. */
@@ -40,6 +43,7 @@ export interface Journal extends ScriptInputs {
   requests: CallRequest[];
   timerCount: number;
   logCount: number;
+  fileCount: number;
   /** How many steps, calls and timers the script had made when it was last idle. A replay has caught up there. */
   lastIdle: { steps: number; calls: number; timers: number };
   cpuMs: number;
@@ -47,7 +51,7 @@ export interface Journal extends ScriptInputs {
 
 export function createJournal(inputs: ScriptInputs): Journal {
   const lastIdle = { steps: 0, calls: 0, timers: 0 };
-  return { ...inputs, events: [], requests: [], timerCount: 0, logCount: 0, lastIdle, cpuMs: 0 };
+  return { ...inputs, events: [], requests: [], timerCount: 0, logCount: 0, fileCount: 0, lastIdle, cpuMs: 0 };
 }
 
 /** Appends an event for the script. Its time never goes backwards, even if the host's clock does. */
@@ -83,7 +87,8 @@ export function serializeToolNames(toolsets: readonly Toolset[]): string {
 }
 
 /** Finds which of the script's tools its text mentions. It misses a name that the script computes at run time. */
-export function findMentionedTools({ toolNames, script: { code } }: Journal): { module: string; tool: string }[] {
+export function findMentionedTools({ toolNames, script, environment }: Journal): { module: string; tool: string }[] {
+  const code = [script, ...(environment?.scripts ?? [])].map(({ code }) => code).join('\n');
   const isMentioned = (name: string) =>
     [`[${JSON.stringify(name)}]`, `['${name}']`, `.${name}(`].some((form) => code.includes(form));
   return (JSON.parse(toolNames) as [string, string][])

@@ -43,6 +43,8 @@ export interface RunState extends Omit<RunSummary, 'timings'> {
   timers: Map<number, number>;
   /** The amount used of `limits.maxLogBytes`. */
   logBytes: number;
+  /** The amount used of `limits.maxAttachmentBytes`. */
+  fileBytes: number;
   /** The amount used of `limits.maxJournalBytes`. */
   journalBytes: number;
 }

@@ -2,7 +2,7 @@
 // script, which the `Replayer` keeps running, to the run's calls and timers. It also decides the run's outcome.
 
 import type { Json } from '../../sandbox/json.js';
-import { LOG_OVERHEAD_BYTES, type Report } from '../../sandbox/protocol.js';
+import type { Report } from '../../sandbox/protocol.js';
 import { CallTracker } from '../call/call-tracker.js';
 import { checkPayload } from '../call/payload-limits.js';
 import type { RunContext } from '../call/run-context.js';
@@ -19,7 +19,9 @@ import type { Permit } from '../pool/admission.js';
 import type { PoolInternals } from '../pool/pool.js';
 import { Replayer } from './replayer.js';
 import { explainFailure, findScriptPosition, NEVER_SETTLES, timeoutError } from './script-errors.js';
+import { addFile, addLog } from './script-output.js';
 import { Timers } from './timers.js';
+import { Validations } from './validations.js';
 
 export interface ExecutionOptions {
   host: RunContext;
@@ -39,6 +41,7 @@ export class Execution {
   readonly #runEnd = new AbortController();
   readonly #timers: Timers;
   readonly #calls: CallTracker;
+  readonly #validations: Validations;
   readonly #replayer: Replayer;
 
   constructor(
@@ -52,6 +55,9 @@ export class Execution {
       appendEvent(run.journal, 'fire', id, '');
       this.#replayer.sendEvents();
     });
+    this.#validations = new Validations({ run, permit, runEnd, savedScripts: host.savedScripts }, () =>
+      this.#replayer.sendEvents(),
+    );
     this.#replayer = new Replayer(run.journal, run.limits, pool.workers, {
       onLive: () => this.#onLive(),
       onReplay: () => this.#stopClocks(),
@@ -143,8 +149,20 @@ export class Execution {
       case 'clear':
         this.#timers.clear(report.id);
         break;
-      case 'log':
-        this.#onLog(report);
+      case 'abandon':
+        this.#calls.abandon(report.id - 1);
+        this.#replayer.sendEvents();
+        break;
+      case 'validate':
+        this.#validations.start(report);
+        break;
+      case 'log': {
+        const log = addLog(report, run);
+        if (log) this.options.host.emit?.({ type: 'log', runId: run.runId, log });
+        break;
+      }
+      case 'file':
+        addFile(report, run, this.options.permit);
         break;
       case 'rejection': {
         const message = `A promise failed while nothing awaited it. Unless it was caught later, this was lost: ${report.message}`;
@@ -176,26 +194,11 @@ export class Execution {
 
   /** When neither the script nor any call is at work, only a person or a timer can move the run on. */
   #endIfBlocked(): void {
-    if (!this.#replayer.isIdle || this.#calls.hasActiveCalls) return;
+    if (!this.#replayer.isIdle || this.#calls.hasActiveCalls || this.#validations.hasPending) return;
     const approvals = listApprovals(this.run);
     const { checkpointer } = this.options;
     if (approvals.length > 0) this.#end({ status: 'paused', approvals, expiresAt: checkpointer.computeExpiry() });
     else if (this.#timers.pendingCount === 0) this.#fail(NEVER_SETTLES);
-  }
-
-  #onLog({ level, text }: Report<'log'>): void {
-    const { run } = this;
-    const { maxLogBytes } = run.limits;
-    const bytesLeft = maxLogBytes - run.logBytes - LOG_OVERHEAD_BYTES;
-    const bytes = Buffer.byteLength(text);
-    run.logBytes += bytes + LOG_OVERHEAD_BYTES;
-    if (bytes > bytesLeft) {
-      addWarning(run, { code: 'logs_cut', message: `The logs were cut (limits.maxLogBytes is ${maxLogBytes}).` });
-      if (bytesLeft <= 0) return;
-    }
-    const log = { level, message: bytes > bytesLeft ? Buffer.from(text).toString('utf8', 0, bytesLeft) : text };
-    run.logs.push(log);
-    this.options.host.emit?.({ type: 'log', runId: run.runId, log });
   }
 
   /** `text` is the JSON of the returned value (empty for `undefined`), a newline, and the JSON of `state`. */

@@ -11,6 +11,7 @@ import { buildLaunchText, isFinalReport, type Launch, type Report } from '../../
 import { RunFailure, refused, unavailable } from '../core/errors.js';
 import { type Limits, limitError } from '../core/limits.js';
 import type { RunError } from '../core/result.js';
+import { serializeEnvironment } from '../journal/environment.js';
 import type { Journal } from '../journal/journal.js';
 import { Stopwatch } from '../util/stopwatch.js';
 
@@ -46,6 +47,9 @@ function isSameInput(recorded: string, replayed: string): boolean {
   return recorded === replayed || recorded.replace(GUEST_FRAME, '') === replayed.replace(GUEST_FRAME, '');
 }
 
+/** The journal does not record these reports. So one may still need its answer, although the script has made it before. */
+const HANDLED_IN_REPLAY = new Set<Report['type']>(['exceeded', 'validate']);
+
 export class Replayer {
   /** Worker messages arrive in the async context of whoever started the worker, so each is moved back to this run's. */
   readonly #asyncContext = new AsyncResource('GloveboxRun');
@@ -55,7 +59,7 @@ export class Replayer {
   #launched: { worker: WorkerHandle; run: number } | undefined;
   #cancelWorkerRequest: (() => void) | undefined;
   /** What the current isolate has reported so far, repeats included. */
-  #reported = { steps: 0, calls: 0, timers: 0, logs: 0 };
+  #reported = { steps: 0, calls: 0, timers: 0, logs: 0, files: 0 };
   /** How many events the current isolate has been sent, and how much of their text it has yet to process. */
   #sent = { events: 0, backlogChars: 0 };
   #cpuMsAtLaunch = 0;
@@ -128,14 +132,19 @@ export class Replayer {
       cpuMs: limits.cpuMs - journal.cpuMs,
       replaySteps: journal.lastIdle.steps,
       replayCpuMs: limits.cpuMs + REPLAY_EXTRA_MS,
-      text: buildLaunchText(journal.toolNames, journal.stateJson, journal.script.code),
+      text: buildLaunchText(
+        journal.toolNames,
+        journal.stateJson,
+        journal.script.code,
+        serializeEnvironment(journal.environment),
+      ),
     };
     const run = worker.launch(launch, {
       onReport: this.#bind((report: Report) => this.#onReport(report)),
       onExit: this.#bind((exit: ProcessExit) => this.#onWorkerExit(exit)),
     });
     this.#launched = { worker, run };
-    this.#reported = { steps: 0, calls: 0, timers: 0, logs: 0 };
+    this.#reported = { steps: 0, calls: 0, timers: 0, logs: 0, files: 0 };
     this.#cpuMsAtLaunch = journal.cpuMs;
     this.#sent = { events: 0, backlogChars: 0 };
     this.sendEvents();
@@ -153,7 +162,7 @@ export class Replayer {
     if ('cpuMs' in report) this.journal.cpuMs = this.#cpuMsAtLaunch + report.cpuMs;
     if (report.type === 'idle') this.#onIdle(report);
     else if (this.#checkForRepeat(report)) return;
-    else if (this.#live || report.type === 'exceeded') this.#onNewReport(report);
+    else if (this.#live || HANDLED_IN_REPLAY.has(report.type)) this.#onNewReport(report);
     // The script has done something new before it caught up.
     else if (report.type === 'call' || report.type === 'timer' || isFinalReport(report)) this.#fail(DIVERGED);
   }
@@ -163,6 +172,7 @@ export class Replayer {
     const { journal } = this;
     const reported = this.#reported;
     if (report.type === 'log') return ++reported.logs <= journal.logCount;
+    if (report.type === 'file') return ++reported.files <= journal.fileCount;
     if (report.type !== 'call' && report.type !== 'timer') return false;
     const expectedId = report.type === 'call' ? ++reported.calls : ++reported.timers;
     if (report.id !== expectedId) throw new Error(`it reported a ${report.type} out of order`);
@@ -186,6 +196,7 @@ export class Replayer {
     this.listener.onReport(report);
     if (this.#stopped) return;
     if (report.type === 'log') journal.logCount++;
+    if (report.type === 'file') journal.fileCount++;
     if (report.type === 'timer') journal.timerCount++;
     if (report.type === 'call') {
       const { module, tool, sendable, text, repeat } = report;

@@ -1,10 +1,7 @@
 // Starts a run: it waits for a place in the pool, compiles the script, executes it, and stores what must outlast it.
 import { type Json, toJson } from '../../sandbox/json.js';
-import type { RunContext } from '../call/run-context.js';
-import { getCatalogue } from '../catalogue/catalogue.js';
-import type { Script } from '../compile/script.js';
 import { RunFailure } from '../core/errors.js';
-import { type Limits, limitError } from '../core/limits.js';
+import { limitError } from '../core/limits.js';
 import type { RunOutcome, RunResult } from '../core/result.js';
 import { mergeSources, type Source } from '../core/sources.js';
 import { isNewWrite } from '../journal/call-state.js';
@@ -22,10 +19,10 @@ import {
 } from '../journal/run-state.js';
 import { type RetryContext, WriteHistory } from '../journal/write-history.js';
 import type { Permit } from '../pool/admission.js';
-import type { PoolInternals } from '../pool/pool.js';
 import { abortable, withTimeout } from '../util/abort.js';
 import { Stopwatch } from '../util/stopwatch.js';
 import { keepLastWords } from '../util/text.js';
+import { type CompileRequest, compileScript } from './compile-script.js';
 import { Execution } from './execution.js';
 import {
   beginRetry,
@@ -36,17 +33,12 @@ import {
   isKnownToBeEmpty,
 } from './retry.js';
 
-export interface StartRequest {
+export interface StartRequest extends CompileRequest {
   runId: string;
-  source: string;
   state: Json | undefined;
   /** The sources that had reached the script's author. */
   seen: readonly Source[];
   userText: string;
-  limits: Readonly<Limits>;
-  typeCheck: boolean;
-  host: RunContext;
-  pool: PoolInternals;
   repository: RunRepository;
   /** The id of the failed run that this one retries. */
   retryOf: string | undefined;
@@ -118,23 +110,28 @@ async function compileAndExecute(
   try {
     const sourceBytes = Buffer.byteLength(source);
     const stateBytes = Buffer.byteLength(stateJson);
+    const inputBytes = Buffer.byteLength(JSON.stringify(request.input) ?? '');
     if (sourceBytes > limits.maxSourceBytes) throw new RunFailure(limitError('maxSourceBytes', limits));
     if (stateBytes > limits.maxStateBytes) throw new RunFailure(limitError('maxStateBytes', limits));
+    if (inputBytes > limits.maxToolInputBytes) throw new RunFailure(limitError('maxToolInputBytes', limits));
 
     permit = await pool.admission.admit(limits.timeoutMs, host.signal);
     request.onAdmitted();
-    const script = await compileScript(request, summary);
-    permit.charge(sourceBytes + stateBytes);
+    const { script, environment } = await compileScript(request, summary);
+    const savedBytes = environment.scripts?.reduce((bytes, { code }) => bytes + code.length, 0) ?? 0;
+    const journalBytes = sourceBytes + stateBytes + inputBytes + savedBytes;
+    permit.charge(journalBytes);
     const history = await WriteHistory.create(retry, summary.calls);
 
     const { timings, ...fields } = summary;
     const { seed, startTime } = retry;
+    const toolNames = serializeToolNames(host.toolsets);
     const state: RunState = {
       ...fields,
       limits,
       retry,
       userText: keepLastWords(request.userText, MAX_USER_TEXT_CHARS),
-      journal: createJournal({ script, toolNames: serializeToolNames(host.toolsets), stateJson, seed, startTime }),
+      journal: createJournal({ script, toolNames, stateJson, environment, seed, startTime }),
       compileMs: timings.compileMs,
       clocks: {
         total: new Stopwatch(performance.now() - startedAt),
@@ -143,7 +140,8 @@ async function compileAndExecute(
       },
       timers: new Map(),
       logBytes: 0,
-      journalBytes: sourceBytes + stateBytes,
+      fileBytes: 0,
+      journalBytes,
     };
     const outcome = await new Execution(state, { host, pool, permit, checkpointer, history }).execute();
     return { outcome, summary: summarize(state), state };
@@ -155,22 +153,6 @@ async function compileAndExecute(
   } finally {
     permit?.release();
   }
-}
-
-/** Checks and transpiles the script, and adds the time and the warnings to `summary`. Throws `RunFailure`. */
-async function compileScript(request: StartRequest, summary: RunSummary): Promise<Script> {
-  const { source, limits, typeCheck, host, pool } = request;
-  const startedAt = performance.now();
-  const modules = typeCheck ? getCatalogue(host.toolsets).declared : undefined;
-  const compiling = pool.compilers.compile({ source, modules, timeoutMs: limits.compileMs, signal: host.signal });
-  // The first worker starts while the script compiles. If it cannot, the run finds out when it asks for a worker.
-  if (pool.workers.all.length === 0) pool.workers.warm().catch(() => {});
-  const compiled = await compiling;
-
-  summary.timings.compileMs = performance.now() - startedAt;
-  summary.warnings.push(...compiled.diagnostics.filter(({ severity }) => severity === 'warning'));
-  if ('error' in compiled) throw new RunFailure(compiled.error);
-  return compiled.script;
 }
 
 /** Stores as much of an ended run as anything will need. Most runs that succeed need nothing. */
