@@ -106,8 +106,7 @@ const isOneOf =
 
 /** A host may save a file under this name, or put it in a header. So it has no folder, and nothing invisible. */
 export const isFileName = (value: unknown): value is string =>
-  typeof value === 'string' &&
-  /^(?![. ]*$)[^/\\:\0-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]{1,255}$/.test(value);
+  typeof value === 'string' && /^(?![. ]*$)[^/\\:\p{Cc}\u200e\u200f\u2028-\u202e\u2066-\u2069]{1,255}$/u.test(value);
 export const isMimeType = (value: unknown): value is string =>
   typeof value === 'string' && /^[\w.+-]{1,100}\/[\w.+-]{1,100}(?:; ?[\w-]{1,30}=[\w.+-]{1,50}){0,3}$/.test(value);
 

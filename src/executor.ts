@@ -54,6 +54,11 @@ export const SCOPE: unique symbol = Symbol.for('glovebox.scope');
 
 export const SEARCH: unique symbol = Symbol.for('glovebox.search');
 
+/** In the options of `run` or `resume`, finds the approvals that the caller will deny at once, so nobody is told of them. */
+export const FIND_DENIED: unique symbol = Symbol.for('glovebox.findDenied');
+
+export type InternalOptions = ExecutionOptions & { [FIND_DENIED]?: (approvals: Approval[]) => Promise<string[]> };
+
 export interface Executor {
   /** Returns the TypeScript declarations of all the modules. */
   declarations(): string;
@@ -167,11 +172,13 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
   }
 
   /** Tells the host of a pause, unless it has already heard of every approval in it. */
-  async function announceApprovals(result: RunResult, known: readonly Approval[]): Promise<RunResult> {
+  async function announceApprovals(result: RunResult, known: readonly Approval[], options: InternalOptions) {
     if (!onApproval || result.status !== 'paused') return result;
     const knownIds = new Set(known.map(({ id }) => id));
-    const hasNew = result.approvals.some(({ id }) => !knownIds.has(id));
-    if (hasNew) await callSafely('onApproval', () => onApproval({ ...copyJson(result), scope }));
+    const deniedIds = new Set(await options[FIND_DENIED]?.(result.approvals));
+    const approvals = result.approvals.filter(({ id }) => !deniedIds.has(id));
+    const hasNew = approvals.some(({ id }) => !knownIds.has(id));
+    if (hasNew) await callSafely('onApproval', () => onApproval({ ...copyJson({ ...result, approvals }), scope }));
     return result;
   }
 
@@ -191,7 +198,13 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
           throw new RunFailure(limitError('maxSourceBytes', limits));
         permit = await pool.admission.admit(limits.timeoutMs, undefined);
         const hasInput = options.input !== undefined;
-        const job = { source, modules: catalogue().declared, hasInput, timeoutMs: limits.compileMs };
+        const job = {
+          source,
+          modules: catalogue().declared,
+          hasInput,
+          timeoutMs: limits.compileMs,
+          maxWaitMs: limits.timeoutMs,
+        };
         return (await pool.compilers.compile(job)).diagnostics;
       } catch (error) {
         if (!(error instanceof RunFailure)) throw error;
@@ -224,7 +237,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
           buildFailedResult(runId, error, request.source, request.seen),
         ),
       );
-      return announceApprovals(result, []);
+      return announceApprovals(result, [], options);
     },
 
     async resume(runId, options) {
@@ -244,7 +257,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
         emitStart(runId);
         return resumeRun({ ...request, host, onLoaded }).catch((error) => buildFailedResult(runId, error));
       });
-      return announceApprovals(result, known);
+      return announceApprovals(result, known, options);
     },
 
     async inspect(runId) {

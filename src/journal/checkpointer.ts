@@ -72,8 +72,12 @@ export class Checkpointer {
 
   /** Saves only what a retry needs of a failed run. If it cannot, the run gets a warning. */
   async saveFailure(run: EndedRun): Promise<void> {
-    const { runId, code, calls, timings } = run.summary;
-    const summary = { ...createRunSummary(runId, code), calls: await trimCalls(calls, this.limits), timings };
+    const { runId, code, authorSeen, calls, timings } = run.summary;
+    const summary = {
+      ...createRunSummary(runId, code, authorSeen),
+      calls: await trimCalls(calls, this.limits),
+      timings,
+    };
     const error = await this.#trySave({ ...run, summary, state: undefined });
     if (error) warnNotStored(run, 'This run could not be stored, so it cannot be retried.', error);
   }

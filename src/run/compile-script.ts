@@ -24,7 +24,7 @@ export async function compileScript(
 ): Promise<{ script: Script; environment: Environment }> {
   const startedAt = performance.now();
   const { toolsets, savedScripts, signal } = host;
-  const job = { timeoutMs: limits.compileMs, signal };
+  const job = { timeoutMs: limits.compileMs, maxWaitMs: limits.timeoutMs, signal };
   const modules = typeCheck ? getCatalogue(listDeclaredToolsets(toolsets, savedScripts)).declared : undefined;
   const compiling = pool.compilers.compile({ ...job, source, modules, hasInput: input !== undefined });
   // The first worker starts while the script compiles. If it cannot, the run finds out when it asks for a worker.

@@ -6,13 +6,13 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { ProcessExit } from '../../sandbox/host/child-process.js';
 import type { WorkerHandle } from '../../sandbox/host/worker-handle.js';
-import type { WorkerPool } from '../../sandbox/host/worker-pool.js';
 import { buildLaunchText, isFinalReport, type Launch, type Report } from '../../sandbox/protocol.js';
 import { RunFailure, refused, unavailable } from '../core/errors.js';
 import { type Limits, limitError } from '../core/limits.js';
 import type { RunError } from '../core/result.js';
 import { serializeEnvironment } from '../journal/environment.js';
 import type { Journal } from '../journal/journal.js';
+import type { PoolInternals } from '../pool/pool.js';
 import { Stopwatch } from '../util/stopwatch.js';
 
 export interface ReplayListener {
@@ -71,7 +71,7 @@ export class Replayer {
   constructor(
     private readonly journal: Journal,
     private readonly limits: Readonly<Limits>,
-    private readonly workers: WorkerPool,
+    private readonly workers: PoolInternals['workers'],
     private readonly listener: ReplayListener,
   ) {
     const error = unavailable('no_worker', 'No worker was free to run the script in time. Try again shortly.');
@@ -141,6 +141,8 @@ export class Replayer {
     };
     const run = worker.launch(launch, {
       onReport: this.#bind((report: Report) => this.#onReport(report)),
+      // The pool moves a run off a worker that is overloaded. That is not the run's fault, so it need not replay alone.
+      onMove: this.#bind<void>(() => this.#restart(this.#isolatedUntilStep)),
       onExit: this.#bind((exit: ProcessExit) => this.#onWorkerExit(exit)),
     });
     this.#launched = { worker, run };

@@ -13,8 +13,8 @@ const GLOBALS = `
   AggregateError Array ArrayBuffer BigInt BigInt64Array BigUint64Array Boolean DOMException DataView Date Error EvalError
   Float32Array Float64Array Function Infinity Int16Array Int32Array Int8Array Intl Iterator JSON Map Math NaN Number Object
   Promise Proxy RangeError ReferenceError Reflect RegExp Set String Symbol SyntaxError TextDecoder TextEncoder ToolError
-  TypeError URIError URL URLSearchParams Uint16Array Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakSet atob btoa
-  clearTimeout console crypto decodeURI decodeURIComponent encodeURI encodeURIComponent escape eval globalThis isFinite isNaN
+  TypeError URIError URL URLSearchParams Uint16Array Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakSet atob attach btoa
+  clearTimeout console crypto csv decodeURI decodeURIComponent encodeURI encodeURIComponent escape eval globalThis isFinite isNaN
   modules parseFloat parseInt queueMicrotask setTimeout state structuredClone toList undefined unescape`
   .trim()
   .split(/\s+/);

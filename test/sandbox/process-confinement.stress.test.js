@@ -1,14 +1,13 @@
 // Tests that the host still measures and kills a worker that runs under a wrapper.
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { bubblewrap } from '../../examples/deploy/bubblewrap.mjs';
 import { isRunning, ownPool } from '../support/processes.js';
 import { evaluate, run, toolsOf } from '../support/scripts.js';
 import { canRunBubblewrap } from './support.js';
 
 describe.skipIf(!canRunBubblewrap())('under bubblewrap', () => {
   test('scripts are checked and run, memory is still watched, and close leaves nothing', async () => {
-    const pool = ownPool({ wrapCommand: bubblewrap, workers: 1 });
+    const pool = ownPool({ confine: 'bubblewrap', workers: 1 });
     const options = {
       pool,
       modules: [toolsOf({ echo: (input) => input })],

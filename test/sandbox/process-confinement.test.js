@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { getRequiredSecret } from 'glovebox';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { bubblewrap } from '../../examples/deploy/bubblewrap.mjs';
+import { confineWithBubblewrap } from '../../sandbox/host/bubblewrap.js';
 import { isWorker, ownPool, ROOT } from '../support/processes.js';
 import { evaluate, toolsOf } from '../support/scripts.js';
 import { canRunBubblewrap, createTempFolder } from './support.js';
@@ -75,6 +75,6 @@ test.skipIf(process.platform === 'win32')('no secret, locals or context is ever 
 
 describe.skipIf(!canRunBubblewrap())('under bubblewrap', () => {
   test('the network and the disk are gone, even without the flags', async () => {
-    expect(await runProbe(bubblewrap, false)).toMatchObject({ read: false, write: false, connect: false });
+    expect(await runProbe(confineWithBubblewrap, false)).toMatchObject({ read: false, write: false, connect: false });
   });
 });

@@ -10,7 +10,7 @@ import { pluralize, printJson, printStderr, printStdout } from '../terminal.js';
 export async function checkCommand(file: string, flags: Flags): Promise<void> {
   const script = await unlessInterrupted(readScript(file));
   const executor = script && (await openExecutor(flags));
-  const diagnostics = executor && (await unlessInterrupted(executor.check(script.code)));
+  const diagnostics = executor && (await unlessInterrupted(executor.check(script.code, { input: flags.input })));
   if (!diagnostics) return;
 
   if (flags.json) printJson(diagnostics);

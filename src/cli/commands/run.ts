@@ -18,7 +18,7 @@ export async function runCommand(file: string, flags: Flags): Promise<void> {
   if (!executor) return;
 
   const result = await runToEnd(executor, script.code, file === '-', flags);
-  printReport(script, result, await collectErrors(result, executor, script), flags);
+  printReport(script, result, await collectErrors(result, executor, script, flags), flags);
   if (flags.json) printJson(result);
   else if (result.status === 'ok' && result.value !== undefined) printJson(result.value);
   if (result.status === 'error')
@@ -30,10 +30,10 @@ async function runToEnd(
   executor: Executor,
   code: string,
   scriptFromStdin: boolean,
-  { quiet }: Flags,
+  { quiet, input }: Flags,
 ): Promise<RunResult> {
   const runOptions = { signal: interruptSignal, onEvent: quiet ? undefined : printEvent };
-  let result = await executor.run(code, runOptions);
+  let result = await executor.run(code, { ...runOptions, input });
   if (result.status !== 'paused') return result;
 
   const ask = createApprovalPrompt(scriptFromStdin);
@@ -52,11 +52,17 @@ async function runToEnd(
  * Returns the errors to show. A run joins its type or syntax errors into one message for a model, so this checks the
  * script again to get them separately, as `glovebox check` shows them.
  */
-async function collectErrors(result: RunResult, executor: Executor, { code }: Script): Promise<Diagnostic[]> {
+async function collectErrors(
+  result: RunResult,
+  executor: Executor,
+  { code }: Script,
+  { input }: Flags,
+): Promise<Diagnostic[]> {
   if (result.status !== 'error') return [];
   const { kind } = result.error;
-  if (kind !== 'type' && kind !== 'syntax') return [{ ...result.error, severity: 'error' }];
-  return (await executor.check(code)).filter(({ severity }) => severity === 'error');
+  const isInScript = (kind === 'type' || kind === 'syntax') && result.error.code !== 'invalid_saved_script';
+  if (!isInScript) return [{ ...result.error, severity: 'error' }];
+  return (await executor.check(code, { input })).filter(({ severity }) => severity === 'error');
 }
 
 /** Prints the warnings, the errors and a summary to standard error. */
