@@ -57,8 +57,10 @@ export class CompilerHandle {
     });
   }
 
-  compile(source: string, modules: readonly DeclaredModule[] | undefined): void {
-    this.child.send({ type: 'compile', modules: modules?.map((module) => this.#sendModuleOnce(module)), text: source });
+  compile(source: string, modules: readonly DeclaredModule[] | undefined, hasInput: boolean): void {
+    const keys = modules?.map((module) => this.#sendModuleOnce(module));
+    const request = { type: 'compile', modules: keys, hasInput, text: source } as const;
+    this.child.send(request);
   }
 
   /** Sends a module's declarations unless the process already has them. Returns the key that jobs refer to it by. */

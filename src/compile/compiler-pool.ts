@@ -22,6 +22,8 @@ export interface CompileJob {
   source: string;
   /** If this is undefined, the type check is skipped. */
   modules: readonly DeclaredModule[] | undefined;
+  /** Whether the script has the `input` global. */
+  hasInput?: boolean;
   /** Time spent waiting for a process is not counted. */
   timeoutMs: number;
   /** How long the job may wait behind slow scripts. */
@@ -161,7 +163,7 @@ export class CompilerPool {
 
   #assign(compiler: PooledCompiler, job: PendingJob): void {
     compiler.job = job;
-    compiler.handle.compile(job.source, job.modules);
+    compiler.handle.compile(job.source, job.modules, job.hasInput ?? false);
     const onDeadline = () => {
       const message = `Checking the script took longer than limits.compileMs (${job.timeoutMs} ms). Simplify it.`;
       // If the host stalled, the reply may already be in the pipe. Waiting one turn of the event loop lets it be read.
