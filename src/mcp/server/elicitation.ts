@@ -16,7 +16,7 @@ import type { Approval } from '../../core/result.js';
 import { formatApprovalPrompt, splitIntoBatches } from './approval-prompt.js';
 import { approveBatch, type BatchItem, MAX_LATER_CALLS, parseCallNumbers } from './batch-decisions.js';
 
-const ANSWER_TIMEOUT_MS = 600_000;
+export const ANSWER_TIMEOUT_MS = 600_000;
 
 /** Whether the client can show a form to its user. */
 export function canElicit({ elicitation }: ClientCapabilities = {}): boolean {
@@ -25,10 +25,13 @@ export function canElicit({ elicitation }: ClientCapabilities = {}): boolean {
 }
 
 /** What a client sends back for a form. */
-interface FormAnswer {
+export interface FormAnswer {
   action: string;
   content?: Record<string, unknown> | undefined;
 }
+
+/** Shows a form to the user of a legacy client, and waits for the answer. */
+export type SendForm = (form: ReturnType<typeof buildForm>) => Promise<FormAnswer | undefined>;
 
 const EXCEPT_FIELD = {
   type: 'string',
@@ -85,14 +88,11 @@ function toDecisions(batch: readonly BatchItem[], answer: FormAnswer | undefined
  * Asks in the legacy protocol, where the server sends its own requests while the tool call stays open. Once a question
  * goes unanswered, the remaining calls are denied without asking.
  */
-export async function elicitDecisions(approvals: readonly Approval[], { mcpReq }: ServerContext): Promise<Decisions> {
+export async function elicitDecisions(approvals: readonly Approval[], sendForm: SendForm): Promise<Decisions> {
   const decisions: Decisions = {};
   let answer: FormAnswer | undefined;
   for (const [index, batch] of splitIntoBatches(approvals).entries()) {
-    if (index === 0 || isAnswered(answer)) {
-      const request = { method: 'elicitation/create', params: buildForm(batch) } as const;
-      answer = await mcpReq.send(request, { signal: mcpReq.signal, timeout: ANSWER_TIMEOUT_MS }).catch(() => undefined);
-    }
+    if (index === 0 || isAnswered(answer)) answer = await sendForm(buildForm(batch)).catch(() => undefined);
     Object.assign(decisions, toDecisions(batch, answer));
   }
   return decisions;
