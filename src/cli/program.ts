@@ -16,7 +16,17 @@ export interface Flags extends Partial<Limits> {
   ask?: boolean;
   useAutoApprove?: boolean;
   typeCheck?: boolean;
+  http?: number;
+  host?: string;
+  drainMs?: number;
+  store?: string;
+  historyDays?: number;
 }
+
+export const DEFAULT_CONSOLE_PORT = 4983;
+export const DEFAULT_HISTORY_DAYS = 30;
+/** Kubernetes kills a process 30 seconds after SIGTERM, and the servers need a few of those to stop. */
+export const DEFAULT_DRAIN_MS = 20_000;
 
 const LIMIT_DESCRIPTIONS: Record<keyof Limits, string> = {
   timeoutMs: 'wall time of a script',
@@ -48,6 +58,7 @@ exports modules.
 Examples:
   glovebox types --config .cursor/mcp.json
   glovebox run report.ts --config .vscode/mcp.json --ask
+  glovebox serve --http 8080 --config team.json --ask
   echo 'return 1 + 1' | glovebox run -
 
 Exit codes:
@@ -101,14 +112,49 @@ export function createProgram(): Command {
 
   const serve = program
     .command('serve')
-    .description('start an MCP server on stdio whose clients run scripts against every tool')
+    .description('start an MCP server whose clients run scripts against every tool')
+    .addOption(createPortOption('serve a team over HTTP, with the console, in place of stdio'))
     .addOption(createNumberOption('maxInstructionChars', 'past this size, give the model an index to search'))
-    .action(async (_, command) => (await import('./commands/serve.js')).serveCommand(getFlags(command)));
+    .addOption(
+      createNumberOption('historyDays', `how long the store keeps a run (default: ${DEFAULT_HISTORY_DAYS})`, (days) =>
+        is.wholeNumber(1, 36_525)(days, 'historyDays'),
+      ),
+    )
+    .action(async (_, command) => {
+      const flags = getFlags(command);
+      if (flags.http === undefined) return (await import('./commands/serve.js')).serveCommand(flags);
+      return (await import('./commands/serve-http.js')).serveHttpCommand(flags);
+    });
+
+  const consoleCommand = program
+    .command('console')
+    .description("serve a web page of a store's runs; with a config, people can approve them there")
+    .addOption(createPortOption(`the port to listen on (default: ${DEFAULT_CONSOLE_PORT})`))
+    .action(async (_, command) => (await import('./commands/console.js')).consoleCommand(getFlags(command)));
+
+  for (const command of [serve, consoleCommand]) {
+    command
+      .addOption(new Option('--store <location>', 'a SQLite file, or a Postgres or Redis URL').env('GLOVEBOX_STORE'))
+      .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
+      .addOption(
+        createNumberOption('drainMs', `time for runs to end after SIGTERM (default: ${DEFAULT_DRAIN_MS})`, (ms) =>
+          is.wholeNumber(0, 86_400_000)(ms, 'drainMs'),
+        ),
+      );
+  }
+
+  for (const command of [run, serve, consoleCommand]) {
+    command
+      .option('--ask', 'ask before any call that may write')
+      .option(
+        '--use-auto-approve',
+        "as --ask, except for the tools in the config's autoApprove and alwaysAllow",
+        false,
+      );
+  }
 
   for (const command of [run, serve]) {
     command
-      .option('--ask', 'ask before any call that may write')
-      .option('--use-auto-approve', "as --ask, except for the tools in the config's autoApprove and alwaysAllow", false)
       .option('-q, --quiet', 'leave out the timeline of calls and logs')
       .option('--no-type-check', 'run scripts without checking their types');
     for (const [name, description] of Object.entries(LIMIT_DESCRIPTIONS) as [keyof Limits, string][]) {
@@ -126,6 +172,13 @@ export function createProgram(): Command {
     .action(async (_, command) => (await import('./commands/doctor.js')).doctorCommand(getFlags(command)));
 
   return program;
+}
+
+function createPortOption(description: string): Option {
+  return new Option('--http <port>', description).argParser((text) => {
+    if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+    throw new InvalidArgumentError('It must be a port from 0 to 65535. An address goes in --host.');
+  });
 }
 
 /** Builds a numeric flag: `timeoutMs` becomes `--timeout-ms <n>`. `check` throws if the value is out of range. */

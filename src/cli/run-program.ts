@@ -10,7 +10,9 @@ import { printError, printWarning } from './terminal.js';
 export async function runProgram(): Promise<never> {
   // Standard output is only for results and MCP messages, so what a config file or its tools log goes to standard error.
   globalThis.console = new Console(process.stderr);
-  process.removeAllListeners('warning').on('warning', ({ message }) => printWarning(message));
+  process.removeAllListeners('warning').on('warning', ({ message, detail }: Error & { detail?: string }) => {
+    printWarning(detail ? `${message} ${detail}` : message);
+  });
   handleSignals();
   watchOutput();
 

@@ -13,6 +13,7 @@ const SHUTDOWN_TIMEOUT_MS = 6000;
 const interruptController = new AbortController();
 const cleanups: (() => unknown)[] = [];
 let interruptExitCode: number | undefined;
+let drainMs = 0;
 
 /** Aborts on SIGINT (Ctrl-C), SIGTERM or SIGHUP. The command should then report what it has done, and return. */
 export const interruptSignal: AbortSignal = interruptController.signal;
@@ -22,6 +23,11 @@ export function onShutdown(cleanup: () => unknown): void {
   cleanups.push(cleanup);
 }
 
+/** Gives the command this much more time to stop after the first signal. */
+export function allowDrain(ms: number): void {
+  drainMs = ms;
+}
+
 /** The first signal gives the command time to stop by itself. A second signal ends the process at once. */
 export function handleSignals(): void {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
@@ -29,7 +35,7 @@ export function handleSignals(): void {
       const isRepeat = interruptExitCode !== undefined;
       interruptExitCode ??= 128 + constants.signals[signal];
       interruptController.abort();
-      void sleep(isRepeat ? 0 : SHUTDOWN_TIMEOUT_MS).then(exit);
+      void sleep(isRepeat ? 0 : drainMs + SHUTDOWN_TIMEOUT_MS).then(exit);
     });
   }
 }

@@ -1,34 +1,32 @@
 // `glovebox serve` runs a gateway on stdio until its client disconnects.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { findInstallation } from '../../compile/installation.js';
 import type { Executor } from '../../executor.js';
 import { createGateway } from '../../mcp/server/gateway.js';
-import { getPoolInternals, type Pool } from '../../pool/pool.js';
 import { loadConfig } from '../config/config.js';
-import { CliError, EXIT_CODES, getErrorMessage } from '../errors.js';
+import { CliError } from '../errors.js';
 import type { Flags } from '../program.js';
 import { requireConfig, ServerManager } from '../server-manager.js';
 import { interruptSignal, onShutdown, unlessInterrupted } from '../shutdown.js';
+import { requireSandbox, startServers } from '../startup.js';
+import { chooseHistory, openStore } from '../stores.js';
 import { printStderr, printWarning } from '../terminal.js';
 import { printEvent } from '../timeline.js';
 
-/**
- * How long the gateway waits for its servers before it answers the client, which would give up on a slow handshake.
- * A server that starts later is added then, and the client is told that the tools have changed.
- */
-const MAX_STARTUP_WAIT_MS = 10_000;
-
 export async function serveCommand(flags: Flags): Promise<void> {
   requireConfig(flags);
+  if (flags.host !== undefined || flags.drainMs !== undefined) throw new CliError('--host and --drain-ms need --http.');
   const config = await unlessInterrupted(loadConfig(flags.config));
   if (!config) return;
+  if (flags.store) {
+    const store = await unlessInterrupted(openStore(flags.store));
+    if (!store) return;
+    config.options = { ...config.options, store, history: chooseHistory(config, flags) };
+  } else if (flags.historyDays !== undefined) throw new CliError('--history-days needs --store or --http.');
   await unlessInterrupted(requireSandbox(config.options.pool));
   if (interruptSignal.aborted) return;
   const servers = new ServerManager(config, flags);
-  const started = servers.waitForServers({ retry: true });
-  const ready = Promise.race([started.catch(() => {}), sleep(MAX_STARTUP_WAIT_MS)]);
+  const { started, ready } = startServers(servers);
   // The gateway keeps one executor, so this proxy builds a new one on each use, over the servers that are up by then.
   const executor = new Proxy({} as Executor, { get: (_, method: keyof Executor) => servers.buildExecutor()[method] });
 
@@ -50,17 +48,4 @@ export async function serveCommand(flags: Flags): Promise<void> {
     process.stdin.once('end', resolve).once('close', resolve).once('pause', resolve),
   );
   await unlessInterrupted(Promise.race([disconnected, started.then(() => disconnected)]));
-}
-
-/**
- * Starts a worker, and throws if scripts cannot run here. A client often starts the gateway with another Node than the
- * one that installed it. Its user sees a server that fails to start, but only the model would see a script that fails.
- */
-async function requireSandbox(pool: Pool | undefined): Promise<void> {
-  try {
-    findInstallation();
-    await getPoolInternals(pool).workers.warm();
-  } catch (error) {
-    throw new CliError(getErrorMessage(error), EXIT_CODES.unavailable);
-  }
 }

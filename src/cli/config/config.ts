@@ -6,7 +6,7 @@ import { didYouMean } from '../../util/suggest.js';
 import { CliError, getErrorMessage } from '../errors.js';
 import { readTextFile } from '../files.js';
 import { onShutdown } from '../shutdown.js';
-import { describeConfigFile, getAt, isToml } from './config-file.js';
+import { type ConfigFile, describeConfigFile, getAt, isToml } from './config-file.js';
 import { importConfig } from './import-config.js';
 import { parseJson } from './parse-json.js';
 import { parseToml } from './parse-toml.js';
@@ -16,6 +16,8 @@ import { parseServers, type ServerEntry } from './servers.js';
 export interface Config {
   servers: ServerEntry[];
   options: ExecutorOptions;
+  /** The file, if there is one. Its `gateway` section is read only by the commands that serve HTTP. */
+  file?: ConfigFile;
 }
 
 /** The places where MCP clients keep servers in their config files. The last two are for VS Code's settings.json. */
@@ -41,7 +43,7 @@ function parseClientConfig(file: string, text: string): Config {
     const section = getAt(root, path);
     return section === undefined ? [] : [parseServers(section, path.join('.'), configFile)];
   });
-  if (sections.length > 0) return { servers: sections.flat(), options: { modules: [] } };
+  if (sections.length > 0) return { servers: sections.flat(), options: { modules: [] }, file: configFile };
   const expected = isToml(file) ? '[mcp_servers.NAME] table' : '"mcpServers" or "servers" at the top';
   const misspelt = Object.keys(root).find((key) => didYouMean(key, ['mcpServers', 'servers']));
   throw new CliError(`${file}: it has no ${expected}${misspelt ? `, but has "${misspelt}"` : ''}.`);
@@ -49,7 +51,7 @@ function parseClientConfig(file: string, text: string): Config {
 
 async function loadCodeConfig(file: string): Promise<Config> {
   const exported = await importConfig(file, realpathSync(file));
-  const { mcpServers, modules = [], ...rest } = exported;
+  const { mcpServers, gateway, modules = [], ...rest } = exported;
   // A module from connectMcp may have a server process that must be stopped.
   for (const module of Array.isArray(modules) ? modules : []) onShutdown(() => module?.close?.());
   if (mcpServers === undefined && exported.modules === undefined) {
@@ -64,5 +66,6 @@ async function loadCodeConfig(file: string): Promise<Config> {
       `${file}: ${getErrorMessage(error).replace('The options argument of createExecutor', 'a config')}`,
     );
   }
-  return { servers: parseServers(mcpServers ?? {}, 'mcpServers', describeConfigFile(file, {})), options };
+  const configFile = describeConfigFile(file, { gateway });
+  return { servers: parseServers(mcpServers ?? {}, 'mcpServers', configFile), options, file: configFile };
 }
