@@ -1,5 +1,6 @@
 // Declares the commands and their flags. Each command's code is imported only when it runs, so that --help is fast.
 import { Command, InvalidArgumentError, Option } from 'commander';
+import type { Json } from '../../sandbox/json.js';
 import { DEFAULT_LIMITS, type Limits, mergeLimits } from '../core/limits.js';
 import { PACKAGE_INFO } from '../mcp/constants.js';
 import { is } from '../util/check-options.js';
@@ -13,6 +14,7 @@ export interface Flags extends Partial<Limits> {
   verbose?: boolean;
   quiet?: boolean;
   json?: boolean;
+  input?: Json;
   ask?: boolean;
   useAutoApprove?: boolean;
   typeCheck?: boolean;
@@ -44,6 +46,7 @@ const LIMIT_DESCRIPTIONS: Record<keyof Limits, string> = {
   maxToolInputValues: "values in a tool's input",
   maxToolResultBytes: "size of a tool's result",
   maxLogBytes: 'size of the logs',
+  maxAttachmentBytes: 'size of the files that a script attaches',
   maxReturnBytes: 'size of the returned value',
   maxStateBytes: 'size of the state',
   maxJournalBytes: 'all the data that a run moves',
@@ -83,6 +86,8 @@ export function createProgram(): Command {
 
   const getFlags = (command: Command) => command.optsWithGlobals<Flags>();
   const importCatalogue = () => import('./commands/catalogue.js');
+  const importLogin = () => import('./commands/login.js');
+  const serverArgument = ['<server>', "the server's name in the config"] as const;
   const scriptArgument = ['<file>', 'the script, or - for standard input'] as const;
 
   program
@@ -100,6 +105,7 @@ export function createProgram(): Command {
     .command('check')
     .description('type-check a script without running it')
     .argument(...scriptArgument)
+    .addOption(createInputOption())
     .option('--json', 'print the diagnostics as JSON')
     .action(async (file, _, command) => (await import('./commands/check.js')).checkCommand(file, getFlags(command)));
 
@@ -107,6 +113,7 @@ export function createProgram(): Command {
     .command('run')
     .description('run a script, and print what it returns as JSON')
     .argument(...scriptArgument)
+    .addOption(createInputOption())
     .option('--json', 'print the whole result: status, value, calls and logs')
     .action(async (file, _, command) => (await import('./commands/run.js')).runCommand(file, getFlags(command)));
 
@@ -166,12 +173,36 @@ export function createProgram(): Command {
   }
 
   program
+    .command('login')
+    .description('log in to an MCP server that uses OAuth')
+    .argument(...serverArgument)
+    .option('--no-browser', 'only print the link, to open on any machine')
+    .option('--scope <scopes>', 'more scopes to ask for, separated by spaces')
+    .action(async (server, _, command) => (await importLogin()).loginCommand(server, getFlags(command)));
+
+  program
+    .command('logout')
+    .description("delete a server's tokens from this machine")
+    .argument(...serverArgument)
+    .action(async (server, _, command) => (await importLogin()).logoutCommand(server, getFlags(command)));
+
+  program
     .command('doctor')
     .description("check Node, the engine, the sandbox and each server's health")
     .option('--json', 'print the findings as JSON')
     .action(async (_, command) => (await import('./commands/doctor.js')).doctorCommand(getFlags(command)));
 
   return program;
+}
+
+function createInputOption(): Option {
+  return new Option('--input <json>', "the script's `input`, as JSON").argParser((text) => {
+    try {
+      return JSON.parse(text);
+    } catch (error) {
+      throw new InvalidArgumentError(`It must be JSON. ${getErrorMessage(error)}`);
+    }
+  });
 }
 
 function createPortOption(description: string): Option {
