@@ -111,6 +111,7 @@ function applyEvent(conversation, event) {
       script.progress.logs.push(event.log);
       break;
     case 'result':
+      if (event.run.error?.code === 'not_run') break;
       // From here on the run is read from the store, so the thread shows what a manager decides later.
       script.runId = event.run.runId;
       delete script.progress;

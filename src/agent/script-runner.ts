@@ -1,6 +1,7 @@
 // Runs and resumes a conversation's scripts, settles their approvals, and updates the session with each result.
-import type { RunResult } from '../core/result.js';
-import type { ResumeOptions, RunOptions } from '../executor.js';
+import type { Decisions } from '../core/decisions.js';
+import type { Approval, RunResult } from '../core/result.js';
+import { FIND_DENIED, type InternalOptions, type ResumeOptions, type RunOptions } from '../executor.js';
 import { type Answer, createRefusal } from './answer.js';
 import { inspectBackground, isUnreachable, moveToBackground } from './background.js';
 import type { Conversation } from './conversation.js';
@@ -14,6 +15,12 @@ import { endWaitingRun, isLinkExpired, isResumable, updateSession } from './sess
 export type AnswerOptions = Pick<RunOptions, 'signal' | 'onEvent'>;
 
 export class ScriptRunner {
+  /** The denials for each pause. They are found once, so that the executor's `onApproval` skips exactly those. */
+  readonly #denials = new WeakMap<readonly Approval[], Decisions>();
+  readonly #internalOptions: InternalOptions = {
+    [FIND_DENIED]: async (approvals) => Object.keys(await this.#findDenials(approvals)),
+  };
+
   constructor(
     private readonly conversation: Conversation,
     private readonly repeatGuard: RepeatGuard,
@@ -55,7 +62,8 @@ export class ScriptRunner {
     const { state, notice } = buildState(session, code, maxStateBytes);
     const { retry, seen } = session;
     if (retry && isLinkExpired(retry)) return this.#startWithoutLink(code, options);
-    const run = await executor.run(code, { ...options, state, limits, seen, userText, retryOf: retry?.runId });
+    const runOptions = { ...options, ...this.#internalOptions, state, limits, seen, userText, retryOf: retry?.runId };
+    const run = await executor.run(code, runOptions);
     if (retry && run.status === 'error' && run.error.kind === 'refused') return this.#startWithoutLink(code, options);
     conversation.session = expireKeptResults(conversation.session, code);
     return this.#applyResult(run, notice);
@@ -74,7 +82,7 @@ export class ScriptRunner {
 
   async #resume(runId: string, options: ResumeOptions): Promise<Answer> {
     const { conversation } = this;
-    const run = await conversation.executor.resume(runId, options);
+    const run = await conversation.executor.resume(runId, { ...options, ...this.#internalOptions });
     if (!isFailedResume(run)) return this.#applyResult(run);
     const stored = await this.#includeFailedResume(run);
     // The session keeps the run, because it can be resumed again.
@@ -127,8 +135,7 @@ export class ScriptRunner {
   async #resolveApprovals(answer: Answer, options: AnswerOptions, decide: Decide | undefined): Promise<Answer> {
     if (answer.run?.status !== 'paused') return answer;
     const { runId, approvals } = answer.run;
-    // The store is read again, because a decision may have come while this script was running.
-    const denials = this.repeatGuard.findDenials(approvals, await inspectBackground(this.conversation));
+    const denials = await this.#findDenials(approvals);
     const decider = Object.keys(denials).length > 0 ? () => denials : decide;
     if (!decider) return answer;
     const resumeOptions = await requestDecisions(decider, approvals, options);
@@ -137,6 +144,15 @@ export class ScriptRunner {
     if (next.waiting && next.run?.calls.length === 0) return answer;
     const anyDecided = approvals.some(({ id }) => id in resumeOptions.decisions);
     return anyDecided ? this.#resolveApprovals(next, options, decide) : next;
+  }
+
+  async #findDenials(approvals: readonly Approval[]): Promise<Decisions> {
+    // The store is read again, because a decision may have come while this script was running.
+    const denials =
+      this.#denials.get(approvals) ??
+      this.repeatGuard.findDenials(approvals, await inspectBackground(this.conversation));
+    this.#denials.set(approvals, denials);
+    return denials;
   }
 
   /** Updates the session with a run's result, and builds the answer for the model. */

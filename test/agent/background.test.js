@@ -129,11 +129,14 @@ describe('a repeat of a background run', () => {
 
   it('is denied if it asks for the same call, and nobody is notified of it', async () => {
     const onApproval = vi.fn();
-    const { run, toolbox } = startChat({}, { whileWaiting: 'keep', onApproval });
+    const { run, toolbox } = startChat({ onApproval }, { whileWaiting: 'keep', onApproval });
     await run(send('bob'));
     const repeat = await run("await modules.office.send({ subject: 'Hello', to: 'bob' })");
     expect(repeat).toMatchObject({ isError: true, text: expect.stringContaining('already asked for this same call') });
-    expect([onApproval.mock.calls.length, toolbox.session.background.length]).toEqual([1, 1]);
+    expect([onApproval.mock.calls.length, toolbox.session.background.length]).toEqual([2, 1]);
+    await run(`await Promise.allSettled([modules.office.send({ to: 'bob' }), modules.office.send({ to: 'bea' })])`);
+    const recipients = onApproval.mock.calls.map(([{ approvals }]) => approvals.map(({ input }) => input.to));
+    expect(recipients).toEqual([['bob'], ['bob'], ['bea'], ['bea']]);
   });
 
   it('is shown the calls that already wait, if it asks for a different one', async () => {

@@ -2,7 +2,7 @@
 import { askForWrites } from 'glovebox';
 import { describe, expect, it } from 'vitest';
 import { createOffice, send } from '../office.js';
-import { APIS, approve } from './apis.js';
+import { APIS, approve, collect } from './apis.js';
 
 const [responses, chat, messages] = APIS;
 
@@ -56,6 +56,19 @@ describe("an agent with whileWaiting: 'keep'", () => {
     expect((await write('Thanks', [say('Bye.')])).status).toBe('completed');
     const lastRequest = JSON.stringify(requests.at(-1));
     expect([lastRequest.split('REFUND-7').length - 1, lastRequest.includes(asked[0].runId)]).toEqual([1, false]);
+  });
+
+  it('streams a result for a script that is refused as a repeat', async () => {
+    const { say, script } = responses;
+    const { options } = await responses.model([[script(send('ann')), script(send('ann'))], [say('Asked.')]]);
+    const { executor } = createOffice({ policy: askForWrites });
+    const events = await collect(responses.streamAgent({ ...options, executor, input: 'Go', whileWaiting: 'keep' }));
+    const [scripts, results] = ['script', 'result'].map((kind) => events.filter(({ type }) => type === kind));
+    expect(results).toMatchObject([
+      { scriptId: scripts[0].scriptId, run: { status: 'paused' } },
+      { scriptId: scripts[1].scriptId, run: { code: send('ann'), error: { kind: 'refused', code: 'not_run' } } },
+    ]);
+    expect(events.at(-1).result.runs).toHaveLength(1);
   });
 
   it('holds an outcome back while Anthropic is running a tool of its own', async () => {

@@ -64,6 +64,15 @@ describe.each(APIS)('an agent on $name', ({ runAgent, streamAgent, model, say, c
     expect((await runAgent(options)).error.code).toBe('invalid_response');
   });
 
+  it("gives the host a script's file, and keeps it out of the history", async () => {
+    const code = "attach({ name: 'a.txt', mimeType: 'text/plain', data: 'SEC' + 'RET' })";
+    const { options } = await start([[script(code)], [say('Done.')]]);
+    const files = [];
+    const { history } = await runAgent({ ...options, onFile: (file) => files.push(file) });
+    expect(files).toMatchObject([{ name: 'a.txt', data: btoa('SECRET') }]);
+    expect(JSON.stringify(history)).not.toMatch(new RegExp(`SECRET|${btoa('SECRET')}`));
+  });
+
   it('offers direct tools', async () => {
     const { options, sent } = await start([
       [call('send', { to: 'ann', subject: 'Hi' }), call('count', {})],
