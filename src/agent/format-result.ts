@@ -32,8 +32,9 @@ interface ReplyContext {
 export const DEFAULT_MAX_RESULT_CHARS = 20_000;
 /** A truncated section keeps at least this much, so that it can be understood however long the others are. */
 const MIN_SECTION_CHARS = 200;
-/** The room that the shapes leave for the notice of a kept result, apart from that result's own shape. */
-const KEPT_NOTICE_CHARS = 150;
+/** The room that the shapes leave for the notice of a kept result, when that has its shortest shape. */
+const KEPT_NOTICE_CHARS = 200;
+const MIN_KEPT_SHAPE_CHARS = 60;
 const MAX_KEPT_SHAPE_CHARS = 1000;
 
 const UNRECORDED_WRITES_NOTICE =
@@ -94,7 +95,8 @@ export function formatResult(
   const maxShapeChars = Math.floor(Math.max(0, Math.min(maxChars / 4, spareChars / 2)));
   fixedSections.unshift(showShapes?.(maxShapeChars) ?? '');
   if (keepResult && result.status === 'ok' && result.value !== undefined && outcome.length > findSectionChars()) {
-    fixedSections.unshift(keepResult(result.value, Math.min(maxShapeChars, MAX_KEPT_SHAPE_CHARS)));
+    const shapeChars = Math.min(Math.max(maxShapeChars, MIN_KEPT_SHAPE_CHARS), MAX_KEPT_SHAPE_CHARS);
+    fixedSections.unshift(keepResult(result.value, shapeChars));
   }
 
   const maxSectionChars = findSectionChars();

@@ -25,10 +25,10 @@ const MAX_KEPT_RESULTS = 4;
 const MAX_IDLE_SCRIPTS = 4;
 
 /** The room that a key and its punctuation take in the state's JSON. */
-const KEY_BYTES = 20;
-const KEY_PATTERN = /\bresult_[0-9a-f]{8}\b/g;
+const KEY_BYTES = 23;
+const KEY_PATTERN = /\blongResult_[0-9a-f]{8}\b/g;
 
-const buildKey = (value: Json) => `result_${sha256(toCanonicalJson(value)).slice(0, 8)}`;
+const buildKey = (value: Json) => `longResult_${sha256(toCanonicalJson(value)).slice(0, 8)}`;
 const measureBytes = (value: Json) => Buffer.byteLength(JSON.stringify(value));
 
 export const isKeptResult = (kept: unknown) =>
@@ -90,6 +90,6 @@ export function expireKeptResults(session: Session, code: string): Session {
 /** Removes the kept results from the `state` that a run ended with. One that the script changed is its own, and stays. */
 export function removeKeptResults(state: Json): Json {
   if (!isRecord(state)) return state;
-  const isKept = (key: string, value: Json) => key.startsWith('result_') && key === buildKey(value);
+  const isKept = (key: string, value: Json) => key.startsWith('longResult_') && key === buildKey(value);
   return Object.fromEntries(Object.entries(state).filter(([key, value]) => !isKept(key, value)));
 }

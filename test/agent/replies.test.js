@@ -42,7 +42,7 @@ function startChat(options = {}, limits) {
   });
 }
 
-const findPath = (text) => /state\.result_\w+/.exec(text)?.[0];
+const findPath = (text) => /state\.longResult_\w+/.exec(text)?.[0];
 
 describe('the shape of a result with no schema', () => {
   const SHAPE = /^- modules\['crm'\]\['list'\]: \{ success: true; result: .*id: number; name: string/m;

@@ -42,7 +42,7 @@ const listCallEntries = ({ input, rawInput, output, errorText }: Part) =>
 export class ResponseRecorder {
   /** The text and the reasoning so far, by the kind and the id of their part. */
   readonly #texts = new Map<string, string>();
-  /** The ids of the calls that the model's stream has shown in its current step. */
+  /** The ids of the calls that the model's stream has shown, and that have yet to be checked. */
   readonly #streamedCalls = new Set<unknown>();
   #onCallStreamed: (() => void) | undefined;
   /** Keeps the calls in their order while they wait for the stream. */
@@ -61,8 +61,6 @@ export class ResponseRecorder {
       this.#texts.set(key, (this.#texts.get(key) ?? '') + chunk.delta);
     }
     if (type === 'text-end' || type === 'reasoning-end') this.#endText(`${type.replace('-end', '-delta')} ${chunk.id}`);
-    // Some providers use a call's id again in a later step.
-    if (type === 'finish-step') this.#streamedCalls.clear();
     if (type === 'tool-input-available') {
       this.#streamedCalls.add(chunk.toolCallId);
       this.#onCallStreamed?.();
@@ -90,7 +88,9 @@ export class ResponseRecorder {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, MAX_STREAM_WAIT_MS, false);
       this.#onCallStreamed = () => {
-        if (!this.#streamedCalls.has(toolCallId)) return;
+        // The id is removed, because some providers use it again in a later step.
+        if (!this.#streamedCalls.delete(toolCallId)) return;
+        this.#onCallStreamed = undefined;
         clearTimeout(timer);
         resolve(true);
       };
