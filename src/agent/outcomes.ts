@@ -3,6 +3,7 @@ import type { RunResult } from '../core/result.js';
 import { isFromTool } from './attached-files.js';
 import { type CallSummary, formatCallList, summariseCall } from './call-list.js';
 import type { Conversation } from './conversation.js';
+import { formatResult } from './format-result.js';
 import { NOTICE_MARKERS } from './history.js';
 import { formatWrites } from './notices.js';
 import { collectWrites, type Writes } from './session.js';
@@ -34,7 +35,7 @@ const joinLines = (...lines: string[]) => lines.filter(Boolean).join('\n');
 export const isLost = (run: RunResult | undefined) =>
   !run || (run.status === 'error' && run.error.kind === 'refused' && run.calls.length === 0);
 
-/** Describes a run that is over. `run` is what `inspect` returned for it. */
+/** Describes a run that is over, and records in the session that the model is told of it. */
 export function describeOutcome(
   conversation: Conversation,
   run: RunResult | undefined,
@@ -43,6 +44,17 @@ export function describeOutcome(
   stateDropped = false,
 ): string {
   conversation.includeRun(run);
+  const formatReply: typeof formatResult = (ended, chars, notices) => conversation.describeRun(ended, notices, chars);
+  return formatOutcome(run, known, maxChars, { stateDropped, formatReply });
+}
+
+/** Describes a run that is over. `run` is what `inspect` returned for it. It leaves every session as it is. */
+export function formatOutcome(
+  run: RunResult | undefined,
+  known: KnownRun,
+  maxChars: number,
+  { stateDropped = false, formatReply = formatResult } = {},
+): string {
   if (!run || isLost(run)) return formatLostRun(known, maxChars);
   if (run.status === 'error' && run.error.code === 'expired') {
     return formatStoppedRun('has expired, because nobody decided in time', run, maxChars);
@@ -58,7 +70,7 @@ export function describeOutcome(
   ];
   const heading = `${EARLIER_SCRIPT} ${wasDenied ? 'had a call denied, and ' : ''}${ending}.`;
   const attachments = run.attachments.filter((attachment) => !isFromTool(attachment));
-  const { text } = conversation.describeRun({ ...run, attachments }, notices, maxChars - heading.length - 1);
+  const { text } = formatReply({ ...run, attachments }, maxChars - heading.length - 1, notices);
   return joinLines(heading, text);
 }
 
