@@ -184,8 +184,8 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
 
   return {
     declarations: () => catalogue().declarations(),
-    instructions: () => catalogue().instructions(catalogueChars) + advice,
-    searchNeeded: () => catalogue().searchNeeded(catalogueChars),
+    instructions: () => catalogue().instructions(catalogueChars, timeZone) + advice,
+    searchNeeded: () => catalogue().searchNeeded(catalogueChars, timeZone),
     search: (query) => search(query).text,
     learnedSchemas: () => shapes.toSchemas(getToolsets()),
 
