@@ -10,6 +10,8 @@ import { createExecutor, type Executor, type ExecutorOptions } from '../executor
 import { connectMcp, type McpModule } from '../mcp/client/connect.js';
 import { findAuthError } from '../mcp/client/errors.js';
 import type { McpOptions } from '../mcp/client/options.js';
+import { defineModule } from '../modules/define.js';
+import { ErrorCode } from '../modules/module-error.js';
 import type { Module } from '../modules/toolset.js';
 import { moduleFromOpenApi } from '../openapi/module.js';
 import { type Config, loadConfig } from './config/config.js';
@@ -57,6 +59,8 @@ export class ServerManager {
   readonly #autoApproved = new Map<string, (tool: string) => boolean>();
   /** Why each server that is not running failed at its latest attempt. */
   readonly #errors = new Map<string, unknown>();
+  /** A module with no tools for each server that lacks a login. Its description lets the model tell the user what to do. */
+  readonly #loginNotices = new Map<string, Module>();
   readonly #retries: Promise<void>[] = [];
   readonly #closeController = new AbortController();
 
@@ -80,7 +84,8 @@ export class ServerManager {
     const { options, servers } = this.config;
     const { ask, useAutoApprove, typeCheck, maxInstructionChars = options.maxInstructionChars } = this.flags;
     const limits = Object.entries(this.flags).filter(([name]) => name in DEFAULT_LIMITS);
-    const modules = [...options.modules, ...servers.flatMap(({ name }) => this.#modules.get(name) ?? [])];
+    const findModule = (name: string) => this.#modules.get(name) ?? this.#loginNotices.get(name) ?? [];
+    const modules = [...options.modules, ...servers.flatMap(({ name }) => findModule(name))];
     const serverPolicy: Policy = (call) => this.#policies.get(call.module)?.(call) ?? 'allow';
     const flagPolicy: Policy = (call) =>
       this.#autoApproved.get(call.module)?.(call.tool) ? 'allow' : askForWrites(call);
@@ -157,9 +162,17 @@ export class ServerManager {
       if (settings.policy) this.#policies.set(name, settings.policy);
       return { name, module: await this.#connect(name, options), durationMs: performance.now() - startedAt };
     } catch (error) {
-      this.#errors.set(name, error);
+      this.#recordError(name, error);
       return { name, error, options };
     }
+  }
+
+  #recordError(name: string, error: unknown): void {
+    this.#errors.set(name, error);
+    const authError = findAuthError(error);
+    if (authError?.errorCode !== ErrorCode.UNAUTHORIZED) return void this.#loginNotices.delete(name);
+    const description = `Not available until somebody logs in. ${authError.message}`;
+    this.#loginNotices.set(name, defineModule(name, { description }));
   }
 
   #withLogin(name: string, { options, reader }: ServerSettings): ServerOptions {
@@ -186,7 +199,7 @@ export class ServerManager {
         await this.#connect(name, options);
         return printStderr(colorize(`The ${'openapi' in options ? 'API' : 'MCP server'} '${name}' is now available.`));
       } catch (error) {
-        this.#errors.set(name, error);
+        this.#recordError(name, error);
         // The first failure was printed as a warning. One for each attempt would fill the client's log.
         if (this.flags.verbose && !signal.aborted) printWarning(getErrorMessage(error));
       }

@@ -5,7 +5,7 @@ import { getEnv } from './variables.js';
 
 export const CODEX_KEYS = [
   ...['env_vars', 'http_headers', 'env_http_headers', 'bearer_token_env_var'],
-  ...['startup_timeout_sec', 'startup_timeout_ms'],
+  ...['startup_timeout_sec', 'startup_timeout_ms', 'scopes'],
 ];
 
 /** Returns the variables that `env_vars` passes on to the server. As in Codex, one that is not set is left out. */

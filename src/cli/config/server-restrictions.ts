@@ -6,13 +6,14 @@ import { CliError } from '../errors.js';
 import { type ConfigFile, type Fields, getAt } from './config-file.js';
 import type { EntryReader } from './entry-reader.js';
 
-/** Lists of servers that must not start, from Gemini CLI (the first two), Claude Code and Copilot. */
+/** Lists of servers that must not start, from Gemini CLI (the first two), Claude Code, Copilot and VS Code. */
 const DENY_LISTS = [
   'mcp.excluded',
   'excludeMCPServers',
   'disabledMcpServers',
   'disabledMcpjsonServers',
   'deniedMcpServers',
+  'chat.mcp.deniedServers',
 ];
 /** Gemini CLI's lists of the only servers that may start. To Gemini CLI, an empty one allows every server. */
 const GEMINI_ALLOW_LISTS = ['mcp.allowed', 'allowMCPServers'];
@@ -36,7 +37,7 @@ export function findSkipReason(name: string, file: ConfigFile): string | undefin
     const key = DENY_LISTS.find((key) => isListed(readServerNames(settings, key, file)));
     if (key) return `listed in ${key}`;
   }
-  for (const key of [...GEMINI_ALLOW_LISTS, 'allowedMcpServers']) {
+  for (const key of [...GEMINI_ALLOW_LISTS, 'allowedMcpServers', 'chat.mcp.allowedServers']) {
     const names = readServerNames(file.root, key, file);
     if (names?.length === 0 && GEMINI_ALLOW_LISTS.includes(key)) continue;
     if (isListed(names) === false) return `not listed in ${key}`;
@@ -47,7 +48,7 @@ export function findSkipReason(name: string, file: ConfigFile): string | undefin
 /** Gemini CLI compares names in this form. */
 const normalizeName = (name: string) => name.trim().toLowerCase();
 
-/** Reads a list whose items are names, or Claude Code's `{ serverName }`. */
+/** Reads a list whose items are names, or the `{ serverName }` of Claude Code and VS Code. */
 function readServerNames(settings: Fields, key: string, { path }: ConfigFile): string[] | undefined {
   const list = getSetting(settings, key);
   if (list === undefined) return undefined;

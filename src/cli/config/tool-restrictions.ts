@@ -26,6 +26,8 @@ export const TOOL_KEYS = [
   DEFAULT_MODE_KEY,
 ];
 
+const MAX_GEMINI_NAME_CHARS = 63;
+
 /** Codex's approval modes. Its default, `auto`, leaves the choice to `--ask`. */
 const APPROVAL_MODES = new Map<unknown, Policy>([
   ['auto', () => 'allow'],
@@ -37,8 +39,11 @@ const APPROVAL_MODES = new Map<unknown, Policy>([
 export function readToolFilter(reader: EntryReader): Pick<McpSettings, 'include' | 'exclude'> {
   const isGiven = (key: string) => key in reader.fields;
   const readList = (key: string) => reader.readList(key);
+  // Gemini CLI reads `search(query)` in its `includeTools` as `search`.
+  const readIncluded = (key: string) =>
+    readList(key).map((name) => (key === 'includeTools' ? name.replace(/\(.*\)$/, '') : name));
   const allowLists = [
-    ...(INCLUDE_KEYS.some(isGiven) ? [INCLUDE_KEYS.flatMap(readList)] : []),
+    ...(INCLUDE_KEYS.some(isGiven) ? [INCLUDE_KEYS.flatMap(readIncluded)] : []),
     ...ALLOW_LIST_KEYS.filter(isGiven).map(readList),
     ...(hasCopilotAllowList(reader) ? [readList('tools')] : []),
   ];
@@ -75,7 +80,7 @@ export function readToolPolicy(server: string, reader: EntryReader): Policy | un
   // A rule names a tool as its client does, or names the whole server. Claude Code puts `_` for unusual characters.
   const claudePrefix = `mcp__${server.replace(/[^\w-]/g, '_')}`;
   const claudeNames = (tool: string) => [claudePrefix, `${claudePrefix}__${tool.replace(/[^\w-]/g, '_')}`];
-  const geminiNames = (tool: string) => [tool, `${server}__${tool}`, `mcp_${server}_${tool}`];
+  const geminiNames = (tool: string) => listGeminiNames(server, tool);
   const denyRules = [
     readRules(reader, 'permissions.deny', claudeNames),
     readRules(reader, 'tools.exclude', geminiNames),
@@ -90,6 +95,23 @@ export function readToolPolicy(server: string, reader: EntryReader): Policy | un
     if (denial) return { deny: `The config's ${denial.key} forbids this tool.` };
     return askRules.matches(call.tool) ? 'ask' : (modes.get(call.tool) ?? defaultMode)(call);
   };
+}
+
+/** Gemini CLI replaces unusual characters in a tool's name, and cuts the middle out of a long one. */
+function listGeminiNames(server: string, tool: string): string[] {
+  const shorten = (name: string, start: number, marker: string) =>
+    name.length > MAX_GEMINI_NAME_CHARS
+      ? name.slice(0, start) + marker + name.slice(start + marker.length - MAX_GEMINI_NAME_CHARS)
+      : name;
+  // Its earlier releases qualified a name as `server__tool`. Current ones write `mcp_server_tool`.
+  const toEarlierName = (name: string) => shorten(name.replace(/[^\w.-]/g, '_'), 28, '___');
+  const currentName = `${server}_${tool}`.replace(/^(mcp_)?/, 'mcp_').replace(/[^\w.:-]/g, '_');
+  return [
+    ...[tool, `${server}__${tool}`].flatMap((name) => [name, toEarlierName(name)]),
+    `${server}__${toEarlierName(tool)}`,
+    `mcp_${server}_${tool}`,
+    shorten(currentName, 30, '...'),
+  ];
 }
 
 /** Reads one of the file's lists of rules, in which `*` stands for any text. */

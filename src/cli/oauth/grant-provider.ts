@@ -23,6 +23,7 @@ export class GrantProvider implements AdvisingProvider {
   #refused: { refreshToken: string; error: ModuleError } | undefined;
   #refreshing: Promise<Grant | undefined> | undefined;
   #noEarlyRefreshUntil = 0;
+  #closed = false;
 
   constructor(
     private readonly file: GrantFile,
@@ -38,7 +39,9 @@ export class GrantProvider implements AdvisingProvider {
   }
 
   async onUnauthorized(): Promise<void> {
-    if (this.#currentToken !== undefined) await this.#refresh(this.#currentToken);
+    const refusedToken = this.#currentToken;
+    // With no refresh token, the server's refusal stands, and `ADVISE` explains it.
+    if (refusedToken !== undefined && (await this.#read())?.refreshToken) await this.#refresh(refusedToken);
   }
 
   [ADVISE](missingScope: string | undefined): string {
@@ -48,8 +51,12 @@ export class GrantProvider implements AdvisingProvider {
     return `It does not accept the login. To log in again, run: ${command}`;
   }
 
-  /** Waits for a refresh in progress. A process that exited before it saved the new refresh token would lose the grant. */
+  /**
+   * Waits for a refresh in progress, and starts no other. A process that exited before it saved the new refresh token
+   * would lose the grant.
+   */
   async close(): Promise<void> {
+    this.#closed = true;
     await this.#refreshing?.catch(() => {});
   }
 
@@ -68,6 +75,7 @@ export class GrantProvider implements AdvisingProvider {
 
   /** Returns a grant with a newer token than `oldToken`, or `undefined` after a logout. Concurrent callers share it. */
   #refresh(oldToken: string): Promise<Grant | undefined> {
+    if (this.#closed) return Promise.reject(new Error('The command is ending.'));
     this.#refreshing ??= this.file
       .withLock(async () => {
         const stored = await this.#read();

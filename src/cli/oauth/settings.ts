@@ -1,4 +1,4 @@
-// Reads the "oauth" key of a server's entry. Its names are those of Claude Code and Gemini CLI, so their configs work.
+// Reads the "oauth" key of a server's entry. It has the names of Claude Code and Gemini CLI, and accepts Codex's too.
 import { isRecord } from '../../../sandbox/json.js';
 import { didYouMean } from '../../util/suggest.js';
 import { EntryReader } from '../config/entry-reader.js';
@@ -16,11 +16,19 @@ export interface OAuthSettings {
 
 /** Gemini CLI's `enabled` needs no meaning here, because only a login reads these settings. */
 const KEYS = ['clientId', 'clientSecret', 'scopes', 'callbackPort', 'redirectUri', 'enabled'];
+const KEYS_BY_CODEX_KEY = new Map([
+  ['client_id', 'clientId'],
+  ['client_secret', 'clientSecret'],
+  ['callback_port', 'callbackPort'],
+  ['callback_url', 'redirectUri'],
+]);
 
 export function readOAuthSettings(entry: EntryReader): OAuthSettings {
-  const { oauth = {} } = entry.fields;
+  // Codex has `scopes` in the entry itself.
+  const { oauth = {}, scopes } = entry.fields;
   if (!isRecord(oauth) && oauth !== true) throw entry.createError('oauth', 'an object, such as { "clientId": "…" }');
-  const reader = new EntryReader(isRecord(oauth) ? oauth : {}, `${entry.key}.oauth`, entry.file);
+  const given = Object.entries(oauth).map(([key, value]) => [KEYS_BY_CODEX_KEY.get(key) ?? key, value]);
+  const reader = new EntryReader({ scopes, ...Object.fromEntries(given) }, `${entry.key}.oauth`, entry.file);
   for (const key of Object.keys(reader.fields).filter((key) => !KEYS.includes(key))) {
     printWarning(`${entry.file.path}: ${reader.key}.${key} is ignored.${didYouMean(key, KEYS)}`);
   }
@@ -36,11 +44,11 @@ export function readOAuthSettings(entry: EntryReader): OAuthSettings {
 }
 
 function toRedirectUri(uri: string | undefined, port: string | undefined, reader: EntryReader): string | undefined {
-  if (uri && port) throw new Error(`${reader.key} has both a redirectUri and a callbackPort. Remove one.`);
-  if (port) {
-    if (/^[1-9]\d*$/.test(port) && Number(port) < 2 ** 16) return `http://localhost:${port}/callback`;
+  if (port && !(/^[1-9]\d*$/.test(port) && Number(port) < 2 ** 16)) {
     throw reader.createError('callbackPort', 'a port number, from 1 to 65535');
   }
-  if (!uri || (URL.canParse(uri) && new URL(uri).protocol === 'http:' && isLoopback(new URL(uri)))) return uri;
-  throw reader.createError('redirectUri', 'an http address on this machine, such as http://localhost:7777/callback');
+  if (uri && !(URL.canParse(uri) && new URL(uri).protocol === 'http:' && isLoopback(new URL(uri)))) {
+    throw reader.createError('redirectUri', 'an http address on this machine, such as http://localhost:7777/callback');
+  }
+  return port ? Object.assign(new URL(uri ?? 'http://localhost/callback'), { port }).href : uri;
 }

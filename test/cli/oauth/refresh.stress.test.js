@@ -55,6 +55,14 @@ describe('a stored login', () => {
     expect(await run(RACE)).toContain('["bob"]');
   });
 
+  it('tells the model of a login that had expired before the gateway started', async () => {
+    const { cli, revokeGrants } = await setUpLoggedIn();
+    await revokeGrants();
+    const client = new Client({ name: 'test', version: '1' });
+    await connectToServe(client, [], cli);
+    expect((await client.listTools()).tools[0].description).toMatch(/The login has expired.* run: glovebox login crm/);
+  });
+
   it('says how to add a scope that a tool needs', async () => {
     const { cli, readGrant } = await setUpLoggedIn();
     const run = await serve(cli);
