@@ -5,7 +5,7 @@ import { loadConfig } from '../../src/cli/config/config.js';
 import { GrantFile } from '../../src/cli/oauth/grant-file.js';
 import { readOAuthSettings } from '../../src/cli/oauth/settings.js';
 import { ServerManager } from '../../src/cli/server-manager.js';
-import { initializeResult, startScriptedServer, textResult } from '../mcp/scripted-server.js';
+import { initializeResult, startScriptedServer } from '../mcp/scripted-server.js';
 import { eventually } from '../mcp/support.js';
 import { captureStderr, stubEnv } from './config-support.js';
 import GRANT from './oauth/fixtures/grant-1.json';
