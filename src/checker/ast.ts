@@ -78,6 +78,26 @@ export function isAccess(node: TS.Node): node is Access {
   return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
 }
 
+/** Returns `a` when given `a.b[c].d`. */
+export function findRootVariable(expression: TS.Expression): TS.Identifier | undefined {
+  const node = unwrap(expression);
+  if (isAccess(node)) return findRootVariable(node.expression);
+  return ts.isIdentifier(node) ? node : undefined;
+}
+
+/** Returns the name of the method that a node calls, if it is a call such as `a.b()`. */
+export function getMethodName(node: TS.Node): string | undefined {
+  return ts.isCallExpression(node) && ts.isPropertyAccessExpression(node.expression)
+    ? node.expression.name.text
+    : undefined;
+}
+
+/** Returns the function that directly holds a node. The whole script is in one function. */
+export const findEnclosingFunction = (node: TS.Node) => ts.findAncestor(node.parent, ts.isFunctionLike);
+
+/** Like `collectNodes`, but leaves out the code of nested functions. */
+export const collectOwnNodes = (root: TS.Node) => collectNodes(root, (node) => !ts.isFunctionLike(node));
+
 export function isAssignment(node: TS.Node): node is TS.BinaryExpression {
   if (!ts.isBinaryExpression(node)) return false;
   const { kind } = node.operatorToken;
@@ -94,6 +114,18 @@ export function isReference(node: TS.Node): node is TS.Identifier {
 
 export function contains(outer: TS.Node, inner: TS.Node): boolean {
   return outer.pos <= inner.pos && inner.end <= outer.end;
+}
+
+/** Lists the variables, parameters and functions that the script declares, in any scope. */
+export function listDeclaredNames(file: TS.SourceFile): string[] {
+  return collectNodes(file).flatMap((node) => {
+    const isDeclaration =
+      ts.isVariableDeclaration(node) ||
+      ts.isParameter(node) ||
+      ts.isBindingElement(node) ||
+      ts.isFunctionDeclaration(node);
+    return isDeclaration && node.name && ts.isIdentifier(node.name) ? node.name.text : [];
+  });
 }
 
 /** Whether an expression is cast to `any`, `unknown` or `never`, the usual ways to silence a type error. */

@@ -1,12 +1,14 @@
 // Checks a script against its tools' declarations: runs the data-flow analysis, and then the rules.
 import type * as TS from 'typescript';
-import type { ModuleDeclarations } from '../compile/protocol.js';
+import type { ModuleDeclarations, ScriptAnalysis } from '../compile/protocol.js';
 import { parse } from './ast.js';
 import { analyse } from './dataflow/analysis.js';
 import { type Finding, getPosition } from './diagnostics.js';
 import { type Normalised, toSubmittedOffset } from './normalise.js';
+import { describeResultUses } from './result-uses.js';
 import { RuleContext } from './rules/helpers/context.js';
-import { type CodedReport, runRules } from './run-rules.js';
+import { quoteCode } from './rules/helpers/format.js';
+import { runRules } from './run-rules.js';
 import { ts } from './toolchain.js';
 import { TypeEnvironment } from './type-environment.js';
 
@@ -22,46 +24,79 @@ const CHECK_INCOMPLETE: Finding = {
 /** All checks share one environment, because it is slow to create. */
 let sharedEnvironment: TypeEnvironment | undefined;
 
+export interface CheckOptions {
+  /** Whether the script has the global `input`. */
+  hasInput?: boolean | undefined;
+}
+
+export interface CheckResult {
+  findings: Finding[];
+  /** What the host needs to explain the run afterwards. Most scripts have none. */
+  analysis?: ScriptAnalysis | undefined;
+}
+
 export function check(
   submitted: TS.SourceFile,
   normalised: Normalised,
   modules: readonly ModuleDeclarations[],
 ): Finding[] {
+  return checkScript(submitted, normalised, modules).findings;
+}
+
+export function checkScript(
+  submitted: TS.SourceFile,
+  normalised: Normalised,
+  modules: readonly ModuleDeclarations[],
+  { hasInput = false }: CheckOptions = {},
+): CheckResult {
   sharedEnvironment ??= new TypeEnvironment();
+  const environment = sharedEnvironment;
   const file = parse(normalised.text);
+  // The normalised text has two statements: "use strict", and the function that wraps the script.
+  const [, wrapper] = file.statements;
+  if (!wrapper || !ts.isExpressionStatement(wrapper)) return { findings: [] };
+  const toOffset = (position: number) => toSubmittedOffset(submitted, normalised, getPosition(file, position));
+  const locate = (position: number) => getPosition(submitted, toOffset(position));
+
+  let findings: Finding[] | undefined;
   try {
-    return collectReports(file, sharedEnvironment, modules).map(({ node, severity, code, message, declaration }) => {
-      const offset = toSubmittedOffset(submitted, normalised, getPosition(file, node.getStart()));
-      return { severity: hasIgnoreComment(node) ? 'warning' : severity, code, message, declaration, offset };
-    });
+    const moduleTypes = new Map(modules.map((module) => [module.name, environment.getModuleType(module)]));
+    const input = { script: wrapper.expression, environment, modules: moduleTypes, hasInput, tracesResults: false };
+    const findModule = (tool: string) => findModuleWithTool(environment, modules, tool);
+    const context = new RuleContext(analyse(input), file, findModule);
+    findings = runRules(context).map(({ node, useNode, severity, code, message, declaration }) => ({
+      severity: hasIgnoreComment(node) || (useNode && hasIgnoreComment(useNode)) ? 'warning' : severity,
+      code,
+      message: useNode ? describeCaller(node, locate(useNode.getStart()).line) + message : message,
+      declaration,
+      offset: toOffset(node.getStart()),
+    }));
+    if (findings.some(({ severity }) => severity === 'error')) return { findings };
+    return { findings, analysis: describeResultUses(context, input, locate) };
   } catch {
     // The check's own failure, most likely a stack overflow, says nothing about the script, so the script may run.
     // The environment is discarded, because the error may have left TypeScript in an inconsistent state.
     sharedEnvironment = undefined;
-    return [CHECK_INCOMPLETE];
+    return { findings: findings ?? [CHECK_INCOMPLETE] };
   }
 }
 
-function collectReports(
-  file: TS.SourceFile,
+const describeCaller = (argument: TS.Node, line: number) =>
+  `${quoteCode(argument)} goes to a helper. On line ${line} there: `;
+
+function findModuleWithTool(
   environment: TypeEnvironment,
   modules: readonly ModuleDeclarations[],
-): CodedReport[] {
-  // The normalised text has two statements: "use strict", and the function that wraps the script.
-  const [, script] = file.statements;
-  if (!script || !ts.isExpressionStatement(script)) return [];
-  const moduleTypes = new Map(modules.map((module) => [module.name, environment.getModuleType(module)]));
-  const analysis = analyse(script.expression, environment, moduleTypes);
-
+  tool: string,
+): string | undefined {
   // The text is searched first, so that only a module that mentions the name has to be parsed.
-  const hasTool = (module: ModuleDeclarations, tool: string) =>
+  const hasTool = (module: ModuleDeclarations) =>
     module.tools.includes(tool) &&
-    moduleTypes
-      .get(module.name)
-      ?.resolve()
+    environment
+      .getModuleType(module)
+      .resolve()
       .some((type) => type.kind === 'object' && type.fields.has(tool));
-  const findModuleWithTool = (tool: string) => modules.find((module) => hasTool(module, tool))?.name;
-  return runRules(new RuleContext(analysis, file, findModuleWithTool));
+  return modules.find(hasTool)?.name;
 }
 
 /** Whether a node's line, or the statement around it, follows a `@ts-ignore` or `@ts-expect-error` comment. */

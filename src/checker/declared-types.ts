@@ -121,6 +121,22 @@ export const getTypeLiteral = (type: DeclaredType) => ('literal' in type ? type.
 export const resolveField = (type: DeclaredType, name: string) =>
   (type.kind === 'object' && type.fields.get(name)?.resolve()) || [];
 
+/** Whether a type is the successful result of a tool that has no output schema: `success: true`, and anything else. */
+export function isUntypedResult(type: DeclaredType | undefined): boolean {
+  if (type?.kind !== 'object' || !isAny(type.rest)) return false;
+  const [success, other] = resolveField(type, 'success');
+  const isSuccess = success !== undefined && getTypeLiteral(success) === true && !other;
+  return isSuccess && [...type.fields.keys()].every((name) => name === 'success' || isAny(type.fields.get(name)));
+}
+
+export const isAny = (typeRef: TypeRef | undefined) =>
+  typeRef?.resolve().some(({ kind }) => kind === 'unknown') ?? false;
+
+/** Whether an object's schema allows other fields than those that it lists, although its type does not show them. */
+export function allowsUnlistedFields({ fields }: ObjectType): boolean {
+  return [...fields.keys()].some((name) => fields.get(name)?.constraints?.isInOpenObject);
+}
+
 /** Returns the fields that may tell the members of a union apart: those that hold only literals in every member. */
 export function findDiscriminants(members: readonly DeclaredType[]): string[] {
   const [first, second] = members;

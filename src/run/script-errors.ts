@@ -10,11 +10,14 @@ import type { RunState } from '../journal/run-state.js';
 import { formatToolName } from '../modules/build-toolset.js';
 import { describeUnknownTool } from '../modules/invocation.js';
 import type { Toolset } from '../modules/toolset.js';
+import { explainMissingValue } from './missing-values.js';
 
 /** The errors that V8 throws when it refuses an allocation. */
 const REFUSED_ALLOCATION = /^RangeError: (?:Array buffer allocation failed|Invalid string length|.*Out of memory)/;
 /** The errors of a script that tries to do I/O without a tool. */
 const MISSING_IO_GLOBAL = /^ReferenceError: (?:fetch|require|process|XMLHttpRequest|WebSocket|Deno|Bun) is not defined/;
+/** The error of `const csv = csv.stringify(rows)`. */
+const HIDDEN_GLOBAL = /^ReferenceError: Cannot access '(?:csv|attach|scripts)' before initialization/;
 
 /** Finds the innermost of the script's own frames in a stack, and returns its position in the submitted text. */
 export function findScriptPosition(stack: string, { journal }: RunState): Position | undefined {
@@ -29,7 +32,9 @@ export function explainFailure(
 ): RunError {
   if (report.type === 'exceeded') return limitError(report.limit, run.limits);
   if (report.type === 'threw') {
-    return { ...explainException(report, run, toolsets), ...findScriptPosition(report.stack, run) };
+    const error = { ...explainException(report, run, toolsets), ...findScriptPosition(report.stack, run) };
+    const hint = explainMissingValue(run, error, run.calls[report.callId - 1]);
+    return hint ? { ...error, message: `${error.message.replace(/\.$/, '')}. ${hint}` } : error;
   }
   return report.tooDeep
     ? tooDeepError(report.message)
@@ -54,10 +59,15 @@ function explainException(report: Report<'threw'>, run: RunState, toolsets: read
     const hint = toolset ? describeUnknownTool(toolset, tool) : describeUnknownModule(module, toolsets);
     return { kind: 'runtime', code: 'unknown_tool', message: `${message}. ${hint}` };
   }
-  const hint = MISSING_IO_GLOBAL.test(message)
-    ? ". A script reaches the world only through modules['name']['tool'](input)."
+  return { kind: 'runtime', code: 'exception', message: prefix + message + findGlobalHint(message) };
+}
+
+function findGlobalHint(message: string): string {
+  if (MISSING_IO_GLOBAL.test(message))
+    return ". A script reaches the world only through modules['name']['tool'](input).";
+  return HIDDEN_GLOBAL.test(message)
+    ? ". The script's own variable hides the global of that name, so rename the variable."
     : '';
-  return { kind: 'runtime', code: 'exception', message: prefix + message + hint };
 }
 
 const MAX_TOOLS_NAMED = 5;

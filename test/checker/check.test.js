@@ -179,7 +179,7 @@ describe('the check', () => {
     const module = defineModule('constructor').registerFunction('__proto__', { outputSchema }, () => ({}));
     const call = "(await modules['constructor']['__proto__']())";
     const oddExecutor = createExecutor({ modules: [module] });
-    expect(await diagnose(`${call}.__id.length + ${call}.__proto__.length`, oddExecutor)).toEqual([]);
+    expect(await diagnose(`${call}.__id?.length + ${call}.__proto__?.length`, oddExecutor)).toEqual([]);
     expect(await diagnose(`${call}.__ids`, oddExecutor)).toEqual(['error unknown_field']);
   });
 

@@ -18,17 +18,20 @@
 // records of the last pass. To follow the interpreter, start at `execute` (statements.ts) and `evaluate`
 // (expressions.ts). This file holds the state that they share, and runs the passes.
 import type * as TS from 'typescript';
+import { SCRIPTS_MODULE } from '../../../declarations/scripts-module.js';
 import { contains, isTypeOnly } from '../ast.js';
-import type { ObjectType } from '../declared-types.js';
+import type { TypeRef } from '../declared-types.js';
 import { ts } from '../toolchain.js';
 import type { Resolver, TypeEnvironment } from '../type-environment.js';
 import { evaluate } from './expressions.js';
 import { Frame } from './frame.js';
 import { type Call, callEach, callFunction, getClosure } from './functions.js';
 import { Heap } from './heap.js';
+import { isMeantAsOwnVariable, SHADOWED_GLOBALS } from './shadowed-globals.js';
 import { type Expectation, Usages } from './usages.js';
 import {
   AbstractObject,
+  isObject,
   mayBeFalsy,
   mayBeTruthy,
   type ObjectKind,
@@ -53,13 +56,16 @@ const TOP_LEVEL_CALL_DEPTH = 2;
 
 class ContextLimitError extends Error {}
 
-interface AnalysisInput {
+export interface AnalysisInput {
   /** The async function that `normalise` wrapped the script in. */
   script: TS.Expression;
   environment: TypeEnvironment;
-  /** The type of each module, by its name. */
-  modules: ObjectType['fields'];
-  resolve: Resolver;
+  /** The type of each module, by its name. Saved scripts are the module `SCRIPTS_MODULE`. */
+  modules: ReadonlyMap<string, TypeRef>;
+  /** Whether the global `input` exists. */
+  hasInput: boolean;
+  /** Whether to follow the parts of results that have no schema (result-part.ts). The rules need this to be off. */
+  tracesResults: boolean;
 }
 
 /** The outcomes that a condition may have. */
@@ -69,8 +75,7 @@ export interface Branches {
 }
 
 /** Analyses a script context-sensitively, or context-insensitively if that exceeds the limits. */
-export function analyse(script: TS.Expression, environment: TypeEnvironment, modules: ObjectType['fields']): Analysis {
-  const input = { script, environment, modules, resolve: environment.createResolver(script.getSourceFile()) };
+export function analyse(input: AnalysisInput): Analysis {
   try {
     return new Analysis(input, true);
   } catch (error) {
@@ -82,6 +87,7 @@ export function analyse(script: TS.Expression, environment: TypeEnvironment, mod
 /** The state of the interpreter. The constructor runs the analysis, so a new instance already holds the results. */
 export class Analysis {
   readonly heap: Heap;
+  readonly tracesResults: boolean;
   /** What the current pass has recorded. */
   usages = new Usages();
   /** The frame that is being interpreted. */
@@ -95,16 +101,18 @@ export class Analysis {
   readonly #resolve: Resolver;
   readonly #symbols = new Map<TS.Identifier, TS.Symbol | undefined>();
   readonly #globalThis: AbstractObject;
+  readonly #scriptsType: TypeRef | undefined;
   #frameCount = 0;
   #frameDepth = 0;
   #hasBranched = false;
 
   constructor(
-    { script, environment, modules, resolve }: AnalysisInput,
+    { script, environment, modules, hasInput, tracesResults }: AnalysisInput,
     readonly isContextSensitive: boolean,
   ) {
     this.#environment = environment;
-    this.#resolve = resolve;
+    this.tracesResults = tracesResults;
+    this.#resolve = environment.createResolver(script.getSourceFile());
     this.#rootFrame = new Frame(script.getSourceFile());
     this.frame = this.#rootFrame;
     // Untracked code may call a function that escaped with any arguments, and keep its result.
@@ -118,10 +126,12 @@ export class Analysis {
       this.heap.escape(callFunction(this, callee, call));
     });
     const modulesObject = new AbstractObject('object', 'modules');
-    modulesObject.type = { kind: 'object', fields: modules };
+    modulesObject.type = { kind: 'object', fields: new Map([...modules].filter(([name]) => name !== SCRIPTS_MODULE)) };
     this.#globalThis = this.heap.markOpen(new AbstractObject('object'));
     this.heap.define(this.#globalThis, 'modules', [modulesObject]);
     this.heap.define(this.#globalThis, 'state', [UNKNOWN]);
+    if (hasInput) this.heap.define(this.#globalThis, 'input', [UNKNOWN]);
+    this.#scriptsType = modules.get(SCRIPTS_MODULE);
     this.#runToFixedPoint(script);
   }
 
@@ -182,6 +192,12 @@ export class Analysis {
   /** Records that the script uses `node` where a certain kind of value is expected. Returns `values` unchanged. */
   recordOperand(node: TS.Node | undefined, values: Values, expected: Expectation): Values {
     if (node) this.usages.operands.push({ node, values, expected });
+    return expected === 'condition' ? this.recordTest(values) : values;
+  }
+
+  /** Records that the script tests these values. Returns them unchanged. */
+  recordTest(values: Values): Values {
+    for (const value of values) this.usages.testedValues.add(value);
     return values;
   }
 
@@ -212,19 +228,31 @@ export class Analysis {
   writeVariable(name: TS.Identifier, values: Values): void {
     const symbol = this.findSymbol(name);
     if (symbol) this.heap.add(this.#findDeclaringFrame(symbol).getVariable(symbol), values);
-    else if (this.hasGlobal(name.text)) this.heap.write(this.#globalThis, name.text, values);
+    else if (this.#mayAssignGlobal(name.text)) this.heap.write(this.#globalThis, name.text, values);
     else this.usages.unknownNames.add(name);
   }
 
-  /** Whether a global may exist. Any may, once `globalThis` has escaped or was written to under an unknown key. */
+  /** Any global may exist once `globalThis` has escaped, or was written to under an unknown key. */
+  get #mayHaveAnyGlobal(): boolean {
+    return this.#globalThis.hasEscaped || this.heap.hasUnknownKeyWrite(this.#globalThis);
+  }
+
+  /** Whether a global may exist. */
   hasGlobal(name: string): boolean {
-    const { fields, hasEscaped } = this.#globalThis;
-    if (hasEscaped || this.heap.hasUnknownKeyWrite(this.#globalThis)) return true;
-    return name === 'arguments' || fields.has(name) || this.#environment.findGlobal(name) !== undefined;
+    if (this.#mayHaveAnyGlobal || name === 'arguments' || this.#globalThis.fields.has(name)) return true;
+    return this.#readDeclaredGlobal(name) !== undefined;
+  }
+
+  /** An assignment to an undeclared `csv` lacks its `let`, and is not meant to replace the global. */
+  #mayAssignGlobal(name: string): boolean {
+    return SHADOWED_GLOBALS.has(name)
+      ? this.#mayHaveAnyGlobal || this.#globalThis.fields.has(name)
+      : this.hasGlobal(name);
   }
 
   listGlobalNames(): string[] {
-    return [...this.#globalThis.fields.keys(), ...this.#environment.listGlobalNames()];
+    const scripts = this.#scriptsType ? ['scripts'] : [];
+    return [...this.#globalThis.fields.keys(), ...scripts, ...this.#environment.listGlobalNames()];
   }
 
   #readGlobal(name: TS.Identifier): Values {
@@ -233,10 +261,21 @@ export class Analysis {
     if (name.text === 'arguments') return this.heap.escapeToUnknown([...this.frame.functionFrame.argumentValues]);
     const field = this.#globalThis.fields.get(name.text);
     if (field) return [...field.values];
-    const typeRef = this.#environment.findGlobal(name.text);
-    if (typeRef) return this.heap.instantiate(typeRef, 'library', name.text);
-    if (!this.hasGlobal(name.text)) this.usages.unknownNames.add(name);
+    const declared = this.#readDeclaredGlobal(name.text);
+    if (declared && !isMeantAsOwnVariable(name, declared)) return declared;
+    if (declared ? !this.#mayHaveAnyGlobal : !this.hasGlobal(name.text)) this.usages.unknownNames.add(name);
     return [UNKNOWN];
+  }
+
+  #readDeclaredGlobal(name: string): Values | undefined {
+    if (name === 'scripts' && this.#scriptsType) {
+      const scripts = this.heap.instantiate(this.#scriptsType, 'modules', SCRIPTS_MODULE);
+      for (const object of scripts.filter(isObject)) object.module = SCRIPTS_MODULE;
+      return scripts;
+    }
+    // These two exist only in some runs, whatever the library declares.
+    const typeRef = name === 'scripts' || name === 'input' ? undefined : this.#environment.findGlobal(name);
+    return typeRef && this.heap.instantiate(typeRef, 'library', name);
   }
 
   /** Returns the innermost frame whose code declares a variable. A `var` belongs to a function, never to a loop. */

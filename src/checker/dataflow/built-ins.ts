@@ -9,6 +9,7 @@ import { evaluate } from './expressions.js';
 import type { Call } from './functions.js';
 import { allocatePair, copyFields } from './objects.js';
 import { evaluateHasProperty } from './operators.js';
+import { isResultPart } from './result-part.js';
 import type { Expectation } from './usages.js';
 import {
   type AbstractObject,
@@ -16,6 +17,7 @@ import {
   evaluatePredicate,
   isNullish,
   isObject,
+  isUnknown,
   NUMBER,
   type Primitive,
   STRING,
@@ -138,6 +140,14 @@ function changeCase(convert: (text: string) => string): Summary {
     });
 }
 
+function toList(call: BuiltInCall): Values {
+  return unionMap(call.getArgument(0), (result) =>
+    isResultPart(result)
+      ? [call.allocate('array', [result.follow({ each: 'toList' })])]
+      : call.heap.escapeToUnknown([result]),
+  );
+}
+
 const awaitReceiver: Summary = (call) => call.heap.unwrapPromises(call.thisValues);
 const awaitFirst: Summary = (call) => createPromise(call, iterateArgument(call));
 
@@ -163,6 +173,7 @@ const SUMMARIES = new Map<string, Summary>([
     'Object.seal': returnArgument,
     structuredClone: returnArgument,
     'JSON.parse': parseJson,
+    toList,
     'Object.defineProperty': mutateArgument,
     'Object.defineProperties': mutateArgument,
     'Object.setPrototypeOf': mutateArgument,
@@ -181,7 +192,7 @@ const SUMMARIES = new Map<string, Summary>([
     'Array.fromAsync': (call) =>
       createPromise(call, [call.allocate('array', call.heap.unwrapPromises(collectItems(call)))]),
     'Array.isArray': (call) =>
-      evaluatePredicate(call.getArgument(0), (value) => (value === UNKNOWN ? undefined : value.kind === 'array')),
+      evaluatePredicate(call.getArgument(0), (value) => (isUnknown(value) ? undefined : value.kind === 'array')),
     Set: (call) => [call.allocate('set', iterateArgument(call))],
     Map: (call) => {
       const pairs = iterateArgument(call);
@@ -215,8 +226,11 @@ const SUMMARIES = new Map<string, Summary>([
   }),
 ]);
 
+const VALUE_TESTS = /^(Boolean|Array\.isArray|(Number\.)?is[A-Z]\w+)$/;
+
 export function callBuiltIn(analysis: Analysis, callee: AbstractObject, details: Call): Values {
   const call = new BuiltInCall(analysis, details, callee.name);
+  if (VALUE_TESTS.test(callee.name)) analysis.recordTest(call.getArgument(0));
   const summary = SUMMARIES.get(callee.name);
   return summary ? summary(call) : callWithoutSummary(call, callee.type?.call?.result.resolve() ?? []);
 }

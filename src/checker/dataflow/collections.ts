@@ -1,6 +1,7 @@
 // Holds the summaries of the methods of arrays, iterators, sets and maps.
 import type { BuiltInCall, Summary } from './built-in-call.js';
 import { allocatePair } from './objects.js';
+import { isResultPart } from './result-part.js';
 import {
   BOOLEAN,
   isObject,
@@ -30,7 +31,10 @@ function createSequence(call: BuiltInCall, items: Values): Values {
 const copy: Summary = (call) => createSequence(call, readItems(call));
 
 const flattenOnce = (call: BuiltInCall, values: Values) =>
-  unionMap(values, (value) => (value.kind === 'array' || value.kind === 'iterator' ? call.iterate([value]) : [value]));
+  unionMap(values, (value) => {
+    if (isResultPart(value)) return [value.follow({ each: 'flatten' })];
+    return value.kind === 'array' || value.kind === 'iterator' ? call.iterate([value]) : [value];
+  });
 
 /** Adds elements to the receiver, and returns the receiver. */
 function append(call: BuiltInCall, values: Values): Values {
@@ -88,7 +92,12 @@ function flat(call: BuiltInCall): Values {
 
 function includes(call: BuiltInCall): Values {
   const { comparisons } = call.analysis.usages;
-  comparisons.push({ node: call.site, left: call.getArgument(0), right: readItems(call), isStrict: true });
+  comparisons.push({
+    node: call.site,
+    left: call.analysis.recordTest(call.getArgument(0)),
+    right: readItems(call),
+    isStrict: true,
+  });
   return BOOLEAN;
 }
 

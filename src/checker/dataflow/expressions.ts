@@ -12,11 +12,13 @@ import {
   readProperty,
 } from './objects.js';
 import { evaluateBinary, evaluateUnary } from './operators.js';
+import { isResultPart } from './result-part.js';
 import type { Expectation } from './usages.js';
 import {
   BIGINT,
   isNullish,
   isObject,
+  isUnknown,
   NULL,
   type Primitive,
   STRING,
@@ -133,9 +135,14 @@ export function evaluateAccessKey(analysis: Analysis, node: Access): string[] | 
 function evaluateAccess(
   analysis: Analysis,
   node: Access,
+  isCalled = false,
 ): { owners: Values; name: string | undefined; values: Values } {
-  const owners = evaluate(analysis, node.expression);
+  let owners = evaluate(analysis, node.expression);
   const names = evaluateAccessKey(analysis, node);
+  if (node.questionDotToken) analysis.recordTest(owners);
+  if (isCalled && analysis.tracesResults && names?.every((name) => Object.hasOwn(Array.prototype, name))) {
+    owners = owners.map((owner) => (isResultPart(owner) ? analysis.heap.viewAsArray(owner) : owner));
+  }
   const values = readProperty(analysis, { node, ownerNode: node.expression }, owners, names);
   const mayShortCircuit = ts.isOptionalChain(node) && owners.some(isNullish);
   // With a cast to `any`, the script claims a field that is not declared. Such a field may hold anything.
@@ -150,7 +157,7 @@ function evaluateAccess(
 function evaluateCall(analysis: Analysis, node: TS.CallExpression | TS.NewExpression): Values {
   const { heap } = analysis;
   const target = unwrap(node.expression);
-  const method = isAccess(target) ? evaluateAccess(analysis, target) : undefined;
+  const method = isAccess(target) ? evaluateAccess(analysis, target, true) : undefined;
   const callees = analysis.recordOperand(target, method?.values ?? evaluate(analysis, target), 'function');
   const shortCircuit = ts.isOptionalChain(node) && callees.some(isNullish) ? [UNDEFINED] : [];
   if (shortCircuit.length === callees.length && shortCircuit.length > 0) return shortCircuit;
@@ -171,7 +178,7 @@ function evaluateCall(analysis: Analysis, node: TS.CallExpression | TS.NewExpres
       return union(withoutNullish(callEach(analysis, [callee], { ...call, thisValues: instance })), instance);
     });
   }
-  if (method?.owners.includes(UNKNOWN) && MUTATING_METHODS.test(method.name ?? '')) {
+  if (method?.owners.some(isUnknown) && MUTATING_METHODS.test(method.name ?? '')) {
     heap.appendToUnknown(method.name === 'apply' ? [UNKNOWN] : getArgumentsFrom(call, 0));
   }
   if (method?.name === undefined || method.owners.length === 1) {

@@ -1,18 +1,23 @@
 // Interprets calls of the script's own functions and classes, and of tools. Built-ins are in built-ins.ts.
 import type * as TS from 'typescript';
+import { getOrCreate } from '../../util/memoize.js';
 import { findModifier } from '../ast.js';
+import { isUntypedResult } from '../declared-types.js';
 import { ts } from '../toolchain.js';
 import type { Analysis } from './analysis.js';
 import { assign } from './assignments.js';
 import { callBuiltIn } from './built-ins.js';
 import { evaluate } from './expressions.js';
 import { Frame } from './frame.js';
+import type { Heap } from './heap.js';
 import { defineMember } from './objects.js';
+import { ResultPart } from './result-part.js';
 import { execute } from './statements.js';
 import {
   AbstractObject,
   type Callable,
   isObject,
+  isUnknown,
   type ObjectKind,
   UNDEFINED,
   UNKNOWN,
@@ -61,12 +66,14 @@ export function callEach(analysis: Analysis, callees: Values, call: Call): Value
 }
 
 export function callFunction(analysis: Analysis, callee: Value, call: Call): Values {
-  if (callee === UNKNOWN) return analysis.heap.escapeToUnknown(union(call.thisValues, getArgumentsFrom(call, 0)));
+  if (isUnknown(callee)) return analysis.heap.escapeToUnknown(union(call.thisValues, getArgumentsFrom(call, 0)));
   if (!isObject(callee) || callee.kind !== 'function') return [];
   if (callee.origin === 'modules') return callTool(analysis, callee, call);
   if (!callee.closure) return callBuiltIn(analysis, callee, call);
 
   const { node, frame: definingFrame } = callee.closure;
+  const { site, args, argumentNodes } = call;
+  if (argumentNodes) analysis.usages.helperCalls.push({ node: site, callee: node, args, argumentNodes });
   const activeFrame = analysis.activeCalls.get(callee);
   if (activeFrame) {
     // The call only adds its arguments to the active frame. If they are new, the next pass runs the body with them.
@@ -99,7 +106,28 @@ function callTool(analysis: Analysis, tool: AbstractObject, call: Call): Values 
   // If the site may call another function, the input may be meant for that one, so it is not checked.
   if (!isOneOfSeveral)
     usages.toolCalls.push({ node, tool, input, argument: argumentNodes?.[0], time, isUnconditional });
-  return tool.type?.call ? analysis.heap.instantiate(tool.type.call.result, 'tool') : [UNKNOWN];
+  if (analysis.tracesResults && hasUntypedResult(tool)) return [getTracedResult(analysis, tool)];
+  return readToolResult(analysis.heap, tool);
+}
+
+/** Returns the promise that a tool returns. */
+export function readToolResult(heap: Heap, tool: AbstractObject): Values {
+  return tool.type?.call ? heap.instantiate(tool.type.call.result, 'tool') : [UNKNOWN];
+}
+
+export function hasUntypedResult({ type }: AbstractObject): boolean {
+  const promises = type?.call?.result.resolve() ?? [];
+  return promises.some((promise) => promise.kind === 'promise' && promise.items.resolve().some(isUntypedResult));
+}
+
+/** Each analysis has its own objects for the tools, so it also has its own entries here. */
+const tracedResults = new WeakMap<AbstractObject, AbstractObject>();
+
+function getTracedResult({ heap }: Analysis, tool: AbstractObject): AbstractObject {
+  return getOrCreate(tracedResults, tool, () => {
+    const result = new ResultPart({ module: tool.module ?? '', tool: tool.name, steps: [] });
+    return heap.append(new AbstractObject('promise'), [result]);
+  });
 }
 
 function bindArguments(analysis: Analysis, node: Callable, call: Call): void {

@@ -2,12 +2,14 @@
 // Every change goes through this class, so that it can tell whether the analysis needs another pass.
 import type { DeclaredType, ObjectType, TypeRef, WrapperType } from '../declared-types.js';
 import type { TypeEnvironment } from '../type-environment.js';
+import { isResultPart, type ResultPart } from './result-part.js';
 import {
   AbstractObject,
   type Field,
   type FieldDefinition,
   isNullish,
   isObject,
+  isUnknown,
   type Origin,
   STRING,
   UNDEFINED,
@@ -116,7 +118,8 @@ export class Heap {
 
   /** Returns the values of `owner[name]`, or `undefined` if `owner` certainly has no such property. */
   read(owner: Value, name: string): Values | undefined {
-    if (owner === UNKNOWN) return [UNKNOWN];
+    if (isResultPart(owner)) return isIndex(name) ? this.readAnyKey(owner) : [owner.follow(name)];
+    if (isUnknown(owner)) return [UNKNOWN];
     if (isNullish(owner)) return [];
     const found = (isObject(owner) ? this.readOwn(owner, name) : undefined) ?? this.#readInherited(owner, name);
     if (!isObject(owner)) return found;
@@ -134,7 +137,10 @@ export class Heap {
     if (!typeRef) return field && [...field.values];
     if (owner.origin === 'library' && name === 'prototype') return [this.#prototypes];
     const path = owner.origin === 'library' ? `${owner.name}.${name}` : name;
-    return union(this.instantiate(typeRef, owner.origin, path), field?.values ?? []);
+    const declared = this.instantiate(typeRef, owner.origin, path);
+    if (owner.origin === 'modules')
+      for (const member of declared.filter(isObject)) member.module = owner.module ?? name;
+    return union(declared, field?.values ?? []);
   }
 
   #readInherited(owner: Value, name: string): Values | undefined {
@@ -156,16 +162,23 @@ export class Heap {
     const typeRef = name !== undefined && owner.type?.fields.has(name) ? undefined : owner.type?.rest;
     const declared =
       typeRef && owner.origin !== 'script' ? this.instantiate(typeRef, owner.origin, `${owner.name}[]`) : [];
-    return union(owner.rest, declared, mayBeWritten ? [UNKNOWN] : []);
+    const copied = [...owner.copiedParts].filter(isResultPart).map((part) => part.follow(name ?? { each: 'member' }));
+    return union(owner.rest, declared, copied, mayBeWritten ? [UNKNOWN] : []);
   }
 
   /** Returns the values of `owner[key]` for a key that is not known. */
   readAnyKey(owner: Value): Values {
     if (isNullish(owner)) return [];
+    if (isResultPart(owner)) return this.readItems(this.viewAsArray(owner));
     // Reading every module would parse the declarations of those that the script does not use.
     if (!isObject(owner) || owner.origin === 'modules' || owner.origin === 'library') return [UNKNOWN];
     const fields = unionMap(this.listFieldNames(owner), (name) => this.readOwn(owner, name) ?? []);
     return union(fields, this.readRest(owner), owner.kind === 'array' ? this.readItems(owner) : []);
+  }
+
+  /** Returns the array that a part of a result must be, if the script iterates over it or calls an array's method. */
+  viewAsArray(part: ResultPart): AbstractObject {
+    return this.append(part.array, [part.follow({ each: 'member' })]);
   }
 
   readItems(owner: AbstractObject): Values {
@@ -218,12 +231,13 @@ export class Heap {
 
   /** Performs `owner[name] = values`. `name` is `undefined` if the key is not known. */
   write(owner: Value, name: string | undefined, values: Values, definition?: FieldDefinition): void {
-    if (owner === UNKNOWN) {
+    if (isResultPart(owner)) owner.writtenNames.add(name);
+    if (isUnknown(owner)) {
       this.hasChanged ||= !this.#namesWrittenToUnknown.has(name);
       this.#namesWrittenToUnknown.add(name);
       if (name === undefined || isIndex(name)) this.appendToUnknown(values);
     }
-    if (owner === UNKNOWN || owner === this.#prototypes) this.escape(values);
+    if (isUnknown(owner) || owner === this.#prototypes) this.escape(values);
     if (!isObject(owner)) return;
     if (owner.kind === 'array' && (name === undefined || isIndex(name))) this.append(owner, values);
     else if (owner.kind === 'array' && name === 'length') this.append(owner, []);

@@ -4,6 +4,7 @@ import { ts } from '../toolchain.js';
 import type { Analysis } from './analysis.js';
 import { evaluate, evaluateAlternative, evaluateOperand } from './expressions.js';
 import { type Call, callFunction, getClosure } from './functions.js';
+import { isResultPart } from './result-part.js';
 import { execute } from './statements.js';
 import type { PropertyRead } from './usages.js';
 import {
@@ -80,6 +81,7 @@ export function copyFields(
 ): void {
   const { heap } = analysis;
   if (sources.includes(UNKNOWN)) heap.writeUnknownKeys(target, [UNKNOWN], omitted);
+  heap.add(target.copiedParts, sources.filter(isResultPart));
   const objects = sources.filter(isObject);
   for (const source of objects) {
     if (source.origin === 'modules' || source.origin === 'library') {
@@ -88,7 +90,9 @@ export function copyFields(
     }
     target.type ??= source.type;
     const elements = source.kind === 'array' ? heap.readItems(source) : [];
-    heap.writeUnknownKeys(target, union(heap.readRest(source), elements), omitted);
+    heap.add(target.copiedParts, source.copiedParts);
+    const rest = source.copiedParts.size > 0 ? source.rest : heap.readRest(source);
+    heap.writeUnknownKeys(target, union(rest, elements), omitted);
     for (const name of heap.listFieldNames(source).filter((key) => !omitted.includes(key))) {
       const original = source.fields.get(name);
       const values = union(heap.readOwn(source, name) ?? [], sources.length > 1 ? [UNDEFINED] : []);
@@ -119,6 +123,7 @@ export function iterate(analysis: Analysis, site: TS.Node, iterables: Values): V
   return unionMap(iterables, (iterable) => {
     if (iterable.kind === 'string') return [STRING];
     if (isNullish(iterable)) return [];
+    if (isResultPart(iterable)) return analysis.heap.readAnyKey(iterable);
     if (!isObject(iterable) || !['array', 'iterator', 'set', 'map'].includes(iterable.kind)) {
       // A tool's object is JSON, so it has no iterator. Any other value may have one that is not tracked.
       return isObject(iterable) && iterable.origin === 'tool' ? [] : analysis.heap.escapeToUnknown([iterable]);
@@ -141,8 +146,10 @@ export function readProperty(
 ): Values {
   const { heap, usages, isUnconditional } = analysis;
   const name = getSingleName(names);
-  if (name !== undefined) usages.reads.push({ node, ownerNode, owners, name, isUnconditional });
-  else analysis.recordOperand(ownerNode, owners, 'awaited');
+  // The rules can judge only a key with one possible name. A trace wants each name, as in a list of columns.
+  const recordedNames = name !== undefined || analysis.tracesResults ? (names ?? []) : [];
+  for (const key of recordedNames) usages.reads.push({ node, ownerNode, owners, name: key, isUnconditional });
+  if (name === undefined) analysis.recordOperand(ownerNode, owners, 'awaited');
   const read = (owner: Value, key: string) => {
     const field = isObject(owner) ? owner.fields.get(key) : undefined;
     if (field) field.wasRead = true;

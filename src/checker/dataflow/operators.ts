@@ -1,5 +1,6 @@
 // Interprets unary and binary operators.
 import type * as TS from 'typescript';
+import { getOrCreate } from '../../util/memoize.js';
 import { getOperator, isAccess, isAssignment, unwrap } from '../ast.js';
 import { ts } from '../toolchain.js';
 import type { Analysis } from './analysis.js';
@@ -13,6 +14,7 @@ import {
   FALSE,
   isNullish,
   isObject,
+  isUnknown,
   mayBeFalsy,
   mayBeTruthy,
   NUMBER,
@@ -37,7 +39,7 @@ const TYPE_NAMES = new Map<string, Primitive>(
 );
 
 const getTypeName = (value: Value) =>
-  value === UNKNOWN ? STRING : (TYPE_NAMES.get(value.kind) ?? TYPE_NAMES.get('object') ?? STRING);
+  isUnknown(value) ? STRING : (TYPE_NAMES.get(value.kind) ?? TYPE_NAMES.get('object') ?? STRING);
 
 const negate = (values: Values) =>
   evaluatePredicate(values, (value) => (mayBeTruthy(value) && mayBeFalsy(value) ? undefined : mayBeFalsy(value)));
@@ -51,7 +53,8 @@ export function evaluateUnary(analysis: Analysis, node: TS.Expression): Values |
     const operand = unwrap(node.expression);
     // `typeof` may be applied to a name that does not exist, so that name is not recorded as unknown.
     const isMissing = ts.isIdentifier(operand) && !analysis.findSymbol(operand) && !analysis.hasGlobal(operand.text);
-    return unionMap(isMissing ? [UNDEFINED] : evaluate(analysis, operand), (value) => [getTypeName(value)]);
+    const values = isMissing ? [UNDEFINED] : analysis.recordTest(evaluate(analysis, operand));
+    return unionMap(values, (value) => [getTypeName(value)]);
   }
   if (ts.isVoidExpression(node)) {
     evaluate(analysis, node.expression);
@@ -82,7 +85,7 @@ function evaluateDelete(analysis: Analysis, target: TS.Expression): void {
   const owners = evaluate(analysis, target.expression);
   const names = evaluateAccessKey(analysis, target);
   for (const owner of owners) {
-    if (owner === UNKNOWN) analysis.heap.write(owner, names?.[0], []);
+    if (isUnknown(owner)) analysis.heap.write(owner, names?.[0], []);
     if (!isObject(owner)) continue;
     for (const name of names ?? analysis.heap.listFieldNames(owner)) {
       if (analysis.heap.readOwn(owner, name)) analysis.heap.define(owner, name, [UNDEFINED]).createdAt = Infinity;
@@ -93,6 +96,8 @@ function evaluateDelete(analysis: Analysis, target: TS.Expression): void {
 /** Returns the booleans that `key in owner` may produce. It is never certainly true, as a field may not be set yet. */
 export function evaluateHasProperty(analysis: Analysis, owners: Values, key: Values): Values {
   const names = toPropertyNames(key);
+  for (const name of names ?? [])
+    analysis.recordTest(unionMap(owners, (owner) => analysis.heap.read(owner, name) ?? []));
   return evaluatePredicate(owners, (owner) =>
     names?.every((name) => !analysis.heap.read(owner, name)) ? false : undefined,
   );
@@ -115,8 +120,8 @@ export function evaluateBinary(analysis: Analysis, node: TS.BinaryExpression): V
 }
 
 function evaluateLogical(analysis: Analysis, node: TS.BinaryExpression, operator: '&&' | '||' | '??'): Values {
-  const left = evaluateAlternative(analysis, node.left);
-  const isMissing = (value: Value) => (value === UNKNOWN ? undefined : isNullish(value));
+  const left = analysis.recordTest(evaluateAlternative(analysis, node.left));
+  const isMissing = (value: Value) => (isUnknown(value) ? undefined : isNullish(value));
   const { mayBeTrue, mayBeFalse } = analysis.branch(operator === '??' ? evaluatePredicate(left, isMissing) : left);
   const kept = operator === '??' ? withoutNullish(left) : left.filter(operator === '&&' ? mayBeFalsy : mayBeTruthy);
   if (!(operator === '||' ? mayBeFalse : mayBeTrue)) return kept;
@@ -140,13 +145,16 @@ function applyOperator(
     case 'in':
       return evaluateHasProperty(analysis, right, left);
     case 'instanceof':
-      return evaluatePredicate(left, (value) => (value === UNKNOWN || isObject(value) ? undefined : false));
+      return evaluatePredicate(analysis.recordTest(left), (value) =>
+        isUnknown(value) || isObject(value) ? undefined : false,
+      );
     case '==':
     case '===':
     case '!=':
     case '!==': {
       const isStrict = operator.length === 3;
       analysis.usages.comparisons.push({ node, left, right, isStrict });
+      analysis.recordTest(union(left, right));
       const isEqual = evaluateEquality(left, right, isStrict);
       return operator.startsWith('!') ? negate(isEqual) : isEqual;
     }
@@ -157,17 +165,35 @@ function applyOperator(
       // A string that is compared with a number or a Date is converted to a number.
       const isNumeric = (side: Values) =>
         side.length > 0 && side.every(({ kind }) => kind === 'number' || kind === 'date');
-      recordOperands(isNumeric(left) || isNumeric(right) ? 'number' : 'comparable');
+      analysis.recordTest(recordOperands(isNumeric(left) || isNumeric(right) ? 'number' : 'comparable'));
       return [left, right].some((side) => side.length === 1 && side[0] === UNDEFINED) ? [FALSE] : BOOLEAN;
     }
-    case '+': {
-      const isAll = (side: Values, kind: string) => withoutNullish(side).every((value) => value.kind === kind);
-      const isConcatenation = [left, right].some((side) => withoutNullish(side).length > 0 && isAll(side, 'string'));
-      const operands = recordOperands('text');
-      if (isConcatenation) return [STRING];
-      return isAll(operands, 'number') ? [NUMBER] : [STRING, ...getNumericResult(operands)];
-    }
+    case '+':
+      recordOperands('text');
+      analysis.usages.additions.push({ node, left, right });
+      return add(node, withoutNullish(left), withoutNullish(right));
     default:
       return getNumericResult(recordOperands('number'));
   }
 }
+
+/** Sets compare values by identity, so each addition must have the same string in every pass. */
+const additionStrings = new WeakMap<TS.Node, Primitive>();
+
+/** Whether a value is a number, or a string that only `+` has made of one. */
+export const isNumberOrSum = (value: Value) => value.kind === 'number' || 'additionNode' in value;
+
+function add(node: TS.Node, left: Values, right: Values): Values {
+  const hasSideOf = (test: (value: Value) => boolean) =>
+    [left, right].some((side) => side.length > 0 && side.every(test));
+  const operands = union(left, right);
+  const isMeantAsText = operands.some((value) => value === STRING) || hasSideOf(isStringLiteral);
+  const text =
+    hasSideOf(isNumberOrSum) && !isMeantAsText
+      ? getOrCreate(additionStrings, node, (): Primitive => ({ kind: 'string', additionNode: node }))
+      : STRING;
+  if (hasSideOf(({ kind }) => kind === 'string')) return [text];
+  return operands.every(({ kind }) => kind === 'number') ? [NUMBER] : [text, ...getNumericResult(operands)];
+}
+
+const isStringLiteral = (value: Value) => value.kind === 'string' && 'literalNode' in value;

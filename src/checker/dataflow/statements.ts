@@ -109,7 +109,7 @@ function executeLoop(analysis: Analysis, node: TS.IterationStatement): void {
 }
 
 function executeSwitch(analysis: Analysis, { expression, caseBlock: { clauses } }: TS.SwitchStatement): void {
-  const left = evaluate(analysis, expression);
+  const left = analysis.recordTest(evaluate(analysis, expression));
   const matches = clauses.map((node) => {
     if (ts.isDefaultClause(node)) return undefined;
     const right = evaluate(analysis, node.expression);

@@ -1,7 +1,7 @@
 // Defines what the analysis records about how a script uses its values. These records are the input of the rules.
 // A function is analysed once for each caller, so one node may have several records. Unreachable code has none.
 import type * as TS from 'typescript';
-import type { AbstractObject, Values } from './values.js';
+import type { AbstractObject, Callable, ValueSet, Values } from './values.js';
 
 interface Usage {
   node: TS.Node;
@@ -24,6 +24,21 @@ export interface ToolCall extends Usage {
   argument: TS.Expression | undefined;
   /** `Heap.clock` when the analysis first reached the call. */
   time: number;
+}
+
+/** A call of one of the script's own functions that is written in the script, unlike a call of a callback. */
+export interface HelperCall {
+  node: TS.Node;
+  callee: Callable;
+  args: readonly Values[];
+  argumentNodes: readonly TS.Expression[];
+}
+
+/** A `+` or a `+=`. */
+export interface Addition {
+  node: TS.BinaryExpression;
+  left: Values;
+  right: Values;
 }
 
 export interface Comparison {
@@ -50,8 +65,12 @@ export interface Operand {
 export class Usages {
   readonly reads: PropertyRead[] = [];
   readonly toolCalls: ToolCall[] = [];
+  readonly helperCalls: HelperCall[] = [];
+  readonly additions: Addition[] = [];
   readonly comparisons: Comparison[] = [];
   readonly operands: Operand[] = [];
+  /** The values that the script tests in any way, such as with `if`, `===`, `typeof`, `in`, `?.` or `??`. */
+  readonly testedValues: ValueSet = new Set();
   /** The reads of the script's own variables. */
   readonly variableReads = new Set<TS.Identifier>();
   readonly unknownNames = new Set<TS.Identifier>();

@@ -12,6 +12,8 @@ export interface Primitive {
   readonly toolType?: TypeRef;
   /** Set if the value came from a literal in the script: that literal. */
   readonly literalNode?: TS.Node;
+  /** Set if the value is a string that `+` made from a number: that addition. */
+  readonly additionNode?: TS.Node;
 }
 
 export type Value = { readonly kind: 'unknown' } | Primitive | AbstractObject;
@@ -51,8 +53,8 @@ export type Callable = TS.FunctionLikeDeclaration | TS.ClassLikeDeclaration;
 export type ObjectKind = 'object' | 'array' | 'iterator' | 'promise' | 'map' | 'set' | 'date' | 'function';
 
 /**
- * Where an object comes from: the script, the standard library, the `modules` global (which includes each module and
- * each tool function), or the result of a tool.
+ * Where an object comes from: the script, the standard library, the `modules` or `scripts` global (which includes each
+ * module and each tool function), or the result of a tool.
  */
 export type Origin = 'script' | 'library' | 'modules' | 'tool';
 
@@ -64,6 +66,8 @@ export class AbstractObject {
   readonly rest: ValueSet = new Set();
   /** The elements of a collection, the values of a map, or the result of a promise. */
   readonly items: ValueSet = new Set();
+  /** The parts of a tool's untyped result (result-part.ts) whose fields were copied into this object. */
+  readonly copiedParts: ValueSet = new Set();
   /** The keys of a map. */
   readonly keys: ValueSet = new Set();
   /** An array's elements by position. It becomes `null`, and stays so, once the positions are no longer known. */
@@ -74,6 +78,8 @@ export class AbstractObject {
   closure: { node: Callable; frame: Frame } | undefined;
   /** Whether code that the analysis cannot track may hold this object. */
   hasEscaped = false;
+  /** For a module or a tool, the name of the module. */
+  module: string | undefined;
 
   constructor(
     readonly kind: ObjectKind,
@@ -84,7 +90,8 @@ export class AbstractObject {
 }
 
 export const isObject = (value: Value): value is AbstractObject => value instanceof AbstractObject;
-export const isPrimitive = (value: Value): value is Primitive => value !== UNKNOWN && !isObject(value);
+export const isUnknown = ({ kind }: Value) => kind === 'unknown';
+export const isPrimitive = (value: Value): value is Primitive => !isUnknown(value) && !isObject(value);
 export const isNullish = ({ kind }: Value) => kind === 'null' || kind === 'undefined';
 export const withoutNullish = (values: Values) => values.filter((value) => !isNullish(value));
 export const getLiteral = (value: Value) => (isPrimitive(value) ? value.literal : undefined);
@@ -113,7 +120,7 @@ export function evaluatePredicate(values: Values, predicate: (value: Value) => b
 
 /** Compares two values as `===` or `==` does. Returns `undefined` if they may or may not be equal. */
 export function areEqual(left: Value, right: Value, isStrict: boolean): boolean | undefined {
-  if (left === UNKNOWN || right === UNKNOWN) return undefined;
+  if (isUnknown(left) || isUnknown(right)) return undefined;
   if (isNullish(left) || isNullish(right)) {
     return isStrict ? left.kind === right.kind : isNullish(left) === isNullish(right);
   }

@@ -51,6 +51,7 @@ export const impossibleComparison: Rule = {
         severity: errorIf(!isHarmless),
         message: messages.neverMatches(compared, actual) + hint,
         declaration: printDeclarations(toolSide),
+        cause: ts.isBinaryExpression(node) ? { nodes: [node.left, node.right], values: [value] } : undefined,
       };
     });
   },

@@ -5,6 +5,10 @@ import { impossibleComparison } from './impossible-comparison.js';
 import { invalidArgument } from './invalid-argument.js';
 import { missingArgument } from './missing-argument.js';
 import { missingAwait } from './missing-await.js';
+import { stringInSum } from './string-in-sum.js';
+import { unawaitedCallback } from './unawaited-callback.js';
+import { uncheckedNull } from './unchecked-null.js';
+import { unionField } from './union-field.js';
 import { unknownArgument } from './unknown-argument.js';
 import { unknownField } from './unknown-field.js';
 import { unknownModule } from './unknown-module.js';
@@ -18,6 +22,10 @@ export const RULES: readonly Rule[] = [
   invalidArgument,
   missingArgument,
   missingAwait,
+  stringInSum,
+  unawaitedCallback,
+  uncheckedNull,
+  unionField,
   unknownArgument,
   unknownField,
   unknownModule,

@@ -2,8 +2,9 @@
 import { getLiteral, type Value } from '../dataflow/values.js';
 import { describeRequirement, type InputMismatch } from './events/input-mismatches.js';
 import { describeKind, describeTypes, formatList, formatLiteral } from './helpers/format.js';
+import { isUntypedResultValue } from './helpers/origins.js';
 import type { Rule } from './helpers/rule.js';
-import { findSimilarName, suggestName } from './helpers/suggestions.js';
+import { findSimilarName, suggestName, suggestResultField } from './helpers/suggestions.js';
 
 const messages = {
   invalid: (requirement: string, actual: string) => `${requirement}, not ${actual}.`,
@@ -18,7 +19,8 @@ export const invalidArgument: Rule = {
     const literal = getLiteral(value);
     const expected = describeExpected(mismatch);
     const isOutsideEnum = mismatch.kind === 'wrong-literal' && typeof literal === 'string';
-    const hint = isOutsideEnum ? suggestName(findSimilarName(literal, mismatch.allowed.map(String))) : '';
+    const similarLiteral = isOutsideEnum ? findSimilarName(literal, mismatch.allowed.map(String)) : undefined;
+    const hint = isUntypedResultValue(value) ? suggestResultField(mismatch.node) : suggestName(similarLiteral);
     const message = messages.invalid(describeRequirement(mismatch, expected), describeActual(value, expected)) + hint;
     return [{ ...mismatch.report, message }];
   },

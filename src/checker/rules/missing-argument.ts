@@ -1,11 +1,10 @@
 // Reports a required field of a tool's input that is absent or always undefined.
 import type { Path } from '../../../sandbox/json.js';
-import { formatInputPath, formatLiteral } from './helpers/format.js';
+import { formatInputPath } from './helpers/format.js';
 import type { Rule } from './helpers/rule.js';
 
 const messages = {
-  required: (tool: string, path: Path) =>
-    `The input of ${formatLiteral(tool)} needs the field ${formatInputPath(path)}.`,
+  required: (tool: string, path: Path) => `The input of ${tool} needs the field ${formatInputPath(path)}.`,
 };
 
 export const missingArgument: Rule = {

@@ -1,6 +1,7 @@
 // Reports a promise that the script uses as if it were its result: by reading from it, sending it, or operating on it.
 import { ts } from '../toolchain.js';
 import { describeRequirement } from './events/input-mismatches.js';
+import { findOwnerCause } from './helpers/callers.js';
 import { describeTypes, formatLiteral, quoteCode } from './helpers/format.js';
 import type { Rule } from './helpers/rule.js';
 import { getFieldReadSeverity } from './unknown-field.js';
@@ -21,7 +22,9 @@ export const missingAwait: Rule = {
     const severity = read.ownerKind === 'promise' && getFieldReadSeverity(read, context);
     if (!severity) return [];
     const owner = read.ownerNode ? quoteCode(read.ownerNode) : 'The value';
-    return [{ node: read.keyNode, severity, message: messages.property(owner, read.name) }];
+    return [
+      { node: read.keyNode, severity, message: messages.property(owner, read.name), cause: findOwnerCause(read) },
+    ];
   },
 
   onInputMismatch(mismatch) {
@@ -30,10 +33,10 @@ export const missingAwait: Rule = {
     return [{ ...mismatch.report, message: messages.input(requirement) }];
   },
 
-  onInvalidOperand({ node, value, needsAwait, severity }) {
+  onInvalidOperand({ node, value, values, needsAwait, severity }) {
     if (!needsAwait) return [];
     if (ts.isFunctionLike(node)) return [{ node, severity, message: messages.callback }];
     const buildMessage = value.kind === 'promise' ? messages.operand : messages.arrayOperand;
-    return [{ node, severity, message: buildMessage(quoteCode(node)) }];
+    return [{ node, severity, message: buildMessage(quoteCode(node)), cause: { nodes: [node], values } }];
   },
 };

@@ -1,13 +1,12 @@
 // Reports a field of a tool's input that the tool does not declare.
 import type { Path } from '../../../sandbox/json.js';
 import { resolveField } from '../declared-types.js';
-import { formatInputPath, formatLiteral } from './helpers/format.js';
+import { formatInputPath } from './helpers/format.js';
 import type { Rule } from './helpers/rule.js';
 import { findSimilarName, suggestName } from './helpers/suggestions.js';
 
 const messages = {
-  undeclared: (tool: string, path: Path) =>
-    `The input of ${formatLiteral(tool)} has no field ${formatInputPath(path)}.`,
+  undeclared: (tool: string, path: Path) => `The input of ${tool} has no field ${formatInputPath(path)}.`,
   nested: (path: Path) => ` Did you mean ${formatInputPath(path)}?`,
 };
 

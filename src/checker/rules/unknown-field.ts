@@ -6,31 +6,42 @@ import type { Path } from '../../../sandbox/json.js';
 import { getOutermostWrapper, unwrap } from '../ast.js';
 import { type Heap, isIndex } from '../dataflow/heap.js';
 import { isObject, unionMap, type Value, type Values, withoutNullish } from '../dataflow/values.js';
+import { allowsUnlistedFields } from '../declared-types.js';
 import { ts } from '../toolchain.js';
-import type { MissingProperty } from './events/missing-properties.js';
+import { getKeyNode, type MissingProperty } from './events/missing-properties.js';
+import { findUnlistedFields } from './events/unlisted-fields.js';
+import { findKeyCause, findOwnerCause } from './helpers/callers.js';
 import type { RuleContext } from './helpers/context.js';
 import { describeKinds, formatList, formatLiteral, printDeclarations, quoteCode } from './helpers/format.js';
 import { FAILURE_NAME, isGuardedRead, SUCCESS_NAME } from './helpers/guarded-reads.js';
-import { containsToolData, hasToolDeclaration, isComputed } from './helpers/origins.js';
-import { errorIf, type Rule, type Severity } from './helpers/rule.js';
+import { getModuleReadSeverity, suggestToolPath } from './helpers/module-reads.js';
+import { containsToolData, hasToolDeclaration, isComputed, isUntypedResultValue } from './helpers/origins.js';
+import { errorIf, type Report, type Rule, type Severity } from './helpers/rule.js';
 import {
   explainRecordUsedAsArray,
   findSimilarName,
   PARSE_DATE_HINT,
   suggestName,
   suggestPath,
+  suggestResultField,
 } from './helpers/suggestions.js';
 import {
+  findTargetParameter,
   isComparison,
   isOnlyLoggedOrThrown,
   isTreatedAsOptional,
   isTreatedAsRequired,
+  listFinalUses,
 } from './helpers/use-patterns.js';
 
 const messages = {
   noField: (owner: string, name: string) => `${owner} has no field ${formatLiteral(name)}.`,
   noMember: (owner: string, kinds: string, name: string) =>
     `${owner} is ${kinds}, which has no ${formatLiteral(name)}.`,
+  undeclared: (owner: string, name: string) =>
+    `${owner} has no declared field ${formatLiteral(name)}, so that may be undefined.`,
+  toolMember: (owner: string, name: string) => `${owner} is a tool, which has no ${formatLiteral(name)}.`,
+  callTool: ' Call it, and await its result.',
   elementsHaveIt: ' Its elements do.',
   available: (names: string[]) => (names.length > 0 ? ` It has ${formatList(names)}.` : ''),
 };
@@ -51,6 +62,7 @@ interface Candidates {
 export const unknownField: Rule = {
   code: 'unknown_field',
   onMissingProperty(read, context) {
+    if (read.ownerKind === 'tool') return [reportToolMember(read, context)];
     if (read.ownerKind !== 'other') return [];
     const { heap } = context;
     const candidates = findCandidates(read, heap);
@@ -65,9 +77,37 @@ export const unknownField: Rule = {
     // A declaration already shows the available fields.
     const available = hasFields && !declaration ? messages.available(candidates.names) : '';
     const message = explainRecordUsedAsArray(heap, read) ?? problem + buildHint(read, heap, candidates) + available;
-    return [{ node: read.keyNode, severity, message, declaration }];
+    const cause =
+      findKeyCause(read, context) ?? (isWrongOwner(read, context, candidates) ? findOwnerCause(read) : undefined);
+    return [{ node: read.keyNode, severity, message, declaration, cause }];
   },
+
+  onScript: (context) =>
+    findUnlistedFields(context).map(({ node, ownerNode, owners, name }) => {
+      const names = owners.flatMap((owner) => context.heap.listFieldNames(owner));
+      const hint = owners.some(isUntypedResultValue)
+        ? suggestResultField(ownerNode, name)
+        : suggestName(findSimilarName(name, names));
+      const message = messages.undeclared(ownerNode ? quoteCode(ownerNode) : 'The value', name) + hint;
+      return { node: getKeyNode(node), severity: 'warning', message, declaration: printDeclarations(owners) };
+    }),
 };
+
+function reportToolMember(read: MissingProperty, context: RuleContext): Report {
+  const { owners, ownerNode, name, keyNode } = read;
+  // The script may have split a tool's name at a dot.
+  const hint = suggestToolPath(`${owners.find(isObject)?.name}.${name}`, context) ?? messages.callTool;
+  const message = messages.toolMember(ownerNode ? quoteCode(ownerNode) : 'The value', name) + hint;
+  return { node: keyNode, severity: getModuleReadSeverity(read, context), message };
+}
+
+/** Whether the read looks right, so that the mistake is in the value that it was given. */
+function isWrongOwner(read: MissingProperty, context: RuleContext, { similarName }: Candidates): boolean {
+  if (!read.isAlwaysMissing) return true;
+  const otherValues = [...context.getResultLocations().keys()];
+  const hasField = (value: Value) => isObject(value) && value.type?.fields.has(read.name);
+  return similarName === undefined && (read.name in Array.prototype || otherValues.some(hasField));
+}
 
 /** Returns `undefined` if the read should not be reported. `missing_await` uses this too, for promises. */
 export function getFieldReadSeverity(
@@ -101,6 +141,9 @@ function getToolDataSeverity(
   if (SUCCESS_NAME.test(name) && names.some((other) => SUCCESS_NAME.test(other) && isReadAnywhere(other)))
     return 'warning';
 
+  // The tool may send fields that its schema does not list, and the script copes if this one is absent.
+  if (read.owners.some(isOpenObject) && hasDefault(context, node)) return 'warning';
+
   const isLikelyTypo =
     (similarName !== undefined && !isReadAnywhere(similarName)) ||
     readsOnlyMissingFields(context, read.ownerNode, names);
@@ -123,6 +166,17 @@ function getOwnDataSeverity(read: MissingProperty, context: RuleContext, candida
   const expectsValue = isRequired || isComparison(getOutermostWrapper(node).parent) || hasCandidate;
   const holdsToolData = owners.some((owner) => containsToolData(owner));
   return errorIf(expectsValue && holdsToolData && !isGuardedRead(context, node, name, false));
+}
+
+const isOpenObject = (owner: Value) => isObject(owner) && owner.type !== undefined && allowsUnlistedFields(owner.type);
+
+/** Whether the script tests a value or has a default for it, where it is read or wherever it goes from there. */
+function hasDefault(context: RuleContext, node: TS.Node): boolean {
+  return (
+    isTreatedAsOptional(node) ||
+    listFinalUses(context, node).some(isTreatedAsOptional) ||
+    findTargetParameter(context, node)?.initializer !== undefined
+  );
 }
 
 function hasLiteralKey(node: TS.Node): boolean {
@@ -170,6 +224,7 @@ function findNestedPath(heap: Heap, owners: Values, name: string): Path | undefi
 }
 
 function buildHint({ name, owners, ownerNode }: MissingProperty, heap: Heap, candidates: Candidates): string {
+  if (owners.some(isUntypedResultValue)) return suggestResultField(ownerNode, name);
   const owner = owners.find(hasToolDeclaration) ?? owners[0];
   const items = owner?.kind === 'array' && isObject(owner) ? withoutNullish([...owner.items]) : [];
   if (items.some((item) => item.kind === 'object' && heap.read(item, name))) return messages.elementsHaveIt;

@@ -1,4 +1,5 @@
 // Reports `modules.name` when there is no module of that name.
+import { findKeyCause } from './helpers/callers.js';
 import { formatList, formatLiteral } from './helpers/format.js';
 import { getModuleReadSeverity, suggestToolPath } from './helpers/module-reads.js';
 import type { Rule } from './helpers/rule.js';
@@ -18,6 +19,13 @@ export const unknownModule: Rule = {
     const names = context.heap.listFieldNames(modules);
     const hint = suggestToolPath(name, context) ?? suggestName(findSimilarName(name, names));
     const message = messages.noModule(name) + hint + messages.available(names);
-    return [{ node: read.keyNode, severity: getModuleReadSeverity(read, context), message }];
+    return [
+      {
+        node: read.keyNode,
+        severity: getModuleReadSeverity(read, context),
+        message,
+        cause: findKeyCause(read, context),
+      },
+    ];
   },
 };

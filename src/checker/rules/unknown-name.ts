@@ -1,16 +1,14 @@
 // Reports a variable or global that does not exist. It is always an error, because using the name would throw.
-import type * as TS from 'typescript';
 import { didYouMean } from '../../util/suggest.js';
-import { collectNodes } from '../ast.js';
+import { listDeclaredNames } from '../ast.js';
 import { USE_MODULES_HINT } from '../precheck.js';
-import { ts } from '../toolchain.js';
 import type { RuleContext } from './helpers/context.js';
+import { suggestToolPath } from './helpers/module-reads.js';
 import type { Rule } from './helpers/rule.js';
 
 const messages = {
   notDefined: (name: string) => `'${name}' is not defined.`,
   outOfScope: ' It is declared, but not in this scope.',
-  toolPath: (module: string, tool: string) => ` Did you mean modules['${module}']['${tool}']?`,
 };
 
 /** What to use instead of the globals of other runtimes that models often try. */
@@ -40,19 +38,6 @@ export const unknownName: Rule = {
 function buildHint(name: string, context: RuleContext): string {
   const declaredNames = listDeclaredNames(context.file);
   if (declaredNames.includes(name)) return messages.outOfScope;
-  const module = context.findModuleWithTool(name);
-  if (module !== undefined) return messages.toolPath(module, name);
-  return GLOBAL_HINTS.get(name) ?? didYouMean(name, [...declaredNames, ...context.analysis.listGlobalNames()]);
-}
-
-/** Lists the variables, parameters and functions that the script declares, in any scope. */
-function listDeclaredNames(file: TS.SourceFile): string[] {
-  return collectNodes(file).flatMap((node) => {
-    const isDeclaration =
-      ts.isVariableDeclaration(node) ||
-      ts.isParameter(node) ||
-      ts.isBindingElement(node) ||
-      ts.isFunctionDeclaration(node);
-    return isDeclaration && node.name && ts.isIdentifier(node.name) ? node.name.text : [];
-  });
+  const otherNames = [...declaredNames, ...context.analysis.listGlobalNames()].filter((other) => other !== name);
+  return suggestToolPath(name, context) ?? GLOBAL_HINTS.get(name) ?? didYouMean(name, otherNames);
 }

@@ -4,8 +4,9 @@ import type { Expectation } from '../dataflow/usages.js';
 import type { Value } from '../dataflow/values.js';
 import { type InvalidOperand, isArrayOf, isDateString, isPlainObject } from './events/invalid-operands.js';
 import { describeKinds, printDeclarations, quoteCode } from './helpers/format.js';
+import { isUntypedResultValue } from './helpers/origins.js';
 import type { Rule } from './helpers/rule.js';
-import { explainRecordUsedAsArray, PARSE_DATE_HINT, suggestPath } from './helpers/suggestions.js';
+import { explainRecordUsedAsArray, PARSE_DATE_HINT, suggestPath, suggestResultField } from './helpers/suggestions.js';
 
 const messages = {
   wrongType: (code: string, actual: string, expected: string) => `${code} is ${actual}, not ${expected}.`,
@@ -40,12 +41,13 @@ export const wrongType: Rule = {
       : describeKinds(values);
     const hint = buildHint(operand, heap, expectation.fieldKind);
     const message = messages.wrongType(quoteCode(node), actual, expectation.description) + hint;
-    return [{ node, severity, message, declaration: printDeclarations(values) }];
+    return [{ node, severity, message, declaration: printDeclarations(values), cause: { nodes: [node], values } }];
   },
 };
 
-function buildHint({ node, value }: InvalidOperand, heap: Heap, fieldKind: Value['kind'] | undefined): string {
+function buildHint({ node, value, values }: InvalidOperand, heap: Heap, fieldKind: Value['kind'] | undefined): string {
   if (isDateString(value)) return PARSE_DATE_HINT;
+  if (values.some(isUntypedResultValue)) return suggestResultField(node);
   const field = heap
     .listFieldNames(value)
     .find((name) => heap.read(value, name)?.some(({ kind }) => kind === fieldKind));

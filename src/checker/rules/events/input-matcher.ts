@@ -38,6 +38,8 @@ export type Mismatch = (FieldProblem | (ValueProblem & { value: Value; typeRef: 
   isCertain: boolean;
   /** The code that causes it, if that is known. */
   node: TS.Node | undefined;
+  /** The values of that code that are wrong. */
+  values: Values;
   /** The declaration that it contradicts. */
   declared: TypeRef | ObjectType;
 };
@@ -141,12 +143,12 @@ export class InputMatcher {
     const elements = this.#heap.getTuple(array) ?? [this.#heap.readItems(array)];
     return elements
       .flatMap((values, index) => this.match([...values], { typeRef, path: [...path, index], expression: undefined }))
-      .map((mismatch) => ({ ...mismatch, node: mismatch.node ?? expression }));
+      .map((mismatch) => (mismatch.node ? mismatch : { ...mismatch, node: expression, values: [array] }));
   }
 
   #matchObject(object: AbstractObject, objectType: ObjectType, { path, expression }: Target): Mismatch[] {
     const givenNames = this.#heap.listFieldNames(object);
-    const common = { path, declared: objectType };
+    const common = { path, declared: objectType, values: [object] };
     const mismatches: Mismatch[] = [];
 
     for (const name of givenNames) {
@@ -163,8 +165,9 @@ export class InputMatcher {
     }
     for (const name of objectType.fields.keys()) {
       if (this.#isAlwaysUndefined(object, name) && !objectType.fields.get(name)?.optional) {
-        const node = object.fields.get(name)?.expression ?? expression;
-        mismatches.push({ ...common, kind: 'missing-field', name, isCertain: true, node });
+        const written = object.fields.get(name)?.expression;
+        const cause = written ? { node: written, values: [UNDEFINED] } : { node: expression };
+        mismatches.push({ ...common, kind: 'missing-field', name, isCertain: true, ...cause });
       }
     }
     return mismatches;
@@ -225,5 +228,5 @@ function buildValueMismatch(value: Value, { typeRef, path, expression }: Target,
   const node = expression ?? (isPrimitive(value) ? value.literalNode : undefined);
   // For the input as a whole, its object type is more useful to show than the parameter.
   const declared = path.length > 0 ? typeRef : (typeRef.resolve().find((type) => type.kind === 'object') ?? typeRef);
-  return { ...problem, value, typeRef, path, isCertain: true, node, declared };
+  return { ...problem, value, typeRef, path, isCertain: true, node, values: [value], declared };
 }

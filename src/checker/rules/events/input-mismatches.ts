@@ -5,12 +5,13 @@ import { AbstractObject } from '../../dataflow/values.js';
 import { printDeclaration } from '../../declared-types.js';
 import { ts } from '../../toolchain.js';
 import type { RuleContext } from '../helpers/context.js';
-import { formatInputPath, formatLiteral } from '../helpers/format.js';
+import { formatInputPath, formatTool } from '../helpers/format.js';
 import { groupBy } from '../helpers/group-by.js';
 import { errorIf, type Report } from '../helpers/rule.js';
 import { InputMatcher, type Mismatch } from './input-matcher.js';
 
 export type InputMismatch = Mismatch & {
+  /** The tool's name, formatted for a message. */
   tool: string;
   /** All of the report except its message. */
   report: Omit<Report, 'message'>;
@@ -29,11 +30,12 @@ export function findInputMismatches(context: RuleContext): InputMismatch[] {
         .filter((mismatch) => mismatch.isCertain || mismatch === firstUncertain)
         .map((mismatch) => ({
           ...mismatch,
-          tool: call.tool.name,
+          tool: formatTool(call.tool),
           report: {
             node: mismatch.node ?? call.argument ?? call.node,
             severity: errorIf(mismatch.isCertain && mayBlock),
             declaration: printDeclaration(mismatch.declared),
+            cause: mismatch.node && { nodes: [mismatch.node], values: mismatch.values },
           },
         }));
     });
@@ -43,7 +45,7 @@ export function findInputMismatches(context: RuleContext): InputMismatch[] {
 /** Returns the start of a message about a wrong value: "The input of 'tool' needs 'id' to be a number". */
 export function describeRequirement({ tool, path }: InputMismatch, expected: string): string {
   const verb = path.length > 0 ? `needs ${formatInputPath(path)} to be` : 'must be';
-  return `The input of ${formatLiteral(tool)} ${verb} ${expected}`;
+  return `The input of ${tool} ${verb} ${expected}`;
 }
 
 function isCalleeCastToAny(context: RuleContext, call: TS.Node): boolean {

@@ -9,8 +9,8 @@ import { groupBy } from '../helpers/group-by.js';
 
 /** One read, merged over all the callers for which the property is missing. `owners` has no null or undefined. */
 export interface MissingProperty extends PropertyRead {
-  /** What the property is read from: the `modules` global, one module, a promise, or any other value. */
-  ownerKind: 'modules' | 'module' | 'promise' | 'other';
+  /** What the property is read from: the `modules` global, one module, one tool, a promise, or any other value. */
+  ownerKind: 'modules' | 'module' | 'tool' | 'promise' | 'other';
   /** The property's name in the script, where a rule should report. */
   keyNode: TS.Node;
   /** Whether the property is missing for every caller. */
@@ -42,11 +42,14 @@ export function findMissingProperties({ heap, usages }: RuleContext): MissingPro
 
 function classifyOwners(owners: Values): MissingProperty['ownerKind'] {
   const [owner] = owners;
-  if (owner && isObject(owner) && owner.origin === 'modules') return owner.name === '' ? 'modules' : 'module';
+  if (owner && isObject(owner) && owner.origin === 'modules') {
+    if (owner.kind === 'function') return 'tool';
+    return owner.module === undefined ? 'modules' : 'module';
+  }
   return owners.every(({ kind }) => kind === 'promise') ? 'promise' : 'other';
 }
 
-function isCalled(node: TS.Node): boolean {
+export function isCalled(node: TS.Node): boolean {
   const { parent } = node;
   return ts.isCallExpression(parent) && parent.expression === node && !parent.questionDotToken;
 }
@@ -58,7 +61,7 @@ function lacksMethod(heap: Heap, owner: Value, name: string): boolean {
   return hasUntypedRest && !heap.readOwn(owner, name) && owner.rest.size === 0 && !(name in {});
 }
 
-function getKeyNode(node: TS.Node): TS.Node {
+export function getKeyNode(node: TS.Node): TS.Node {
   if (ts.isElementAccessExpression(node)) return node.argumentExpression;
   return ts.getNameOfDeclaration(node as TS.Declaration) ?? node;
 }

@@ -3,10 +3,12 @@ import type * as TS from 'typescript';
 import { once } from '../../../util/memoize.js';
 import {
   collectNodes,
+  type FunctionValue,
   getOutermostWrapper,
   isAccess,
   isAnyCast,
   isAssignment,
+  isFunctionValue,
   isReference,
   unwrap,
 } from '../../ast.js';
@@ -15,10 +17,13 @@ import type { Heap } from '../../dataflow/heap.js';
 import type { Usages } from '../../dataflow/usages.js';
 import { ts } from '../../toolchain.js';
 import { groupBy } from './group-by.js';
+import { locateResultValues } from './result-locations.js';
 
 export class RuleContext {
   readonly heap: Heap;
   readonly usages: Usages;
+  /** Returns where each value from a tool lies in the tools' results. */
+  readonly getResultLocations = once(() => locateResultValues(this.analysis));
   readonly #getReferences: () => Map<TS.Symbol | undefined, TS.Identifier[]>;
 
   constructor(
@@ -51,6 +56,13 @@ export class RuleContext {
   /** Returns the declaration of the variable that `node` names, if it names one. */
   findDeclaration(node: TS.Node | undefined): TS.Declaration | undefined {
     return node && ts.isIdentifier(node) ? this.analysis.findSymbol(node)?.valueDeclaration : undefined;
+  }
+
+  /** Returns the function that an expression is, or that it names. */
+  findFunction(expression: TS.Expression): FunctionValue | undefined {
+    const declaration = this.findDeclaration(unwrap(expression)) ?? unwrap(expression);
+    const node = ts.isVariableDeclaration(declaration) ? declaration.initializer : declaration;
+    return node && isFunctionValue(node) ? node : undefined;
   }
 
   /** Whether the script casts a value or its owner to `any`, either here or in the initializer of its variable. */

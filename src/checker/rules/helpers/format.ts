@@ -1,8 +1,9 @@
 // Formats code, values and types for the rules' messages.
 import type * as TS from 'typescript';
+import { printToolAddress, SCRIPTS_MODULE } from '../../../../declarations/scripts-module.js';
 import { formatPath, type Path } from '../../../../sandbox/json.js';
 import { truncate } from '../../../util/text.js';
-import { isObject, isPrimitive, type Value, type Values } from '../../dataflow/values.js';
+import { type AbstractObject, isObject, isPrimitive, type Value, type Values } from '../../dataflow/values.js';
 import { type DeclaredType, printDeclaration } from '../../declared-types.js';
 import { hasToolDeclaration } from './origins.js';
 
@@ -19,6 +20,16 @@ export function formatLiteral(literal: unknown): string {
 
 export function formatList(literals: readonly unknown[]): string {
   return literals.slice(0, MAX_LISTED).map(formatLiteral).join(', ') + (literals.length > MAX_LISTED ? ', …' : '');
+}
+
+/** Formats a tool as a script reaches it: `modules['shop']['list']` or `scripts.report`. */
+export function formatToolPath(module: string, tool: string): string {
+  return module === SCRIPTS_MODULE ? formatPath('scripts', [tool]) : printToolAddress(module, tool);
+}
+
+/** Names a tool briefly: `'list'` or `scripts.report`. */
+export function formatTool({ module, name }: AbstractObject): string {
+  return module === SCRIPTS_MODULE ? formatToolPath(module, name) : formatLiteral(name);
 }
 
 /** Formats a path within a tool's input, such as 'lines[0].cents'. */

@@ -2,15 +2,7 @@
 // `result.data ?? result.orders` is guarded, because it falls back to real data. `result.data ?? []` is not: the result
 // would always be empty, and nobody would notice.
 import type * as TS from 'typescript';
-import {
-  collectNodes,
-  contains,
-  getOperator,
-  getOutermostWrapper,
-  isAccess,
-  isFunctionValue,
-  unwrap,
-} from '../../ast.js';
+import { collectNodes, contains, getOperator, getOutermostWrapper, isAccess, unwrap } from '../../ast.js';
 import { isNullish, isObject, mayBeFalsy, mayBeTruthy, TRUE, type Value } from '../../dataflow/values.js';
 import { ts } from '../../toolchain.js';
 import type { RuleContext } from './context.js';
@@ -18,6 +10,7 @@ import { containsToolData, isScriptLiteral } from './origins.js';
 import {
   expandOptionalChain,
   expandPresenceTest,
+  findTargetParameter,
   findTargetVariable,
   getOtherOperand,
   hasOperator,
@@ -191,16 +184,6 @@ function hasEnclosingFallback({ usages }: RuleContext, node: TS.Node): boolean {
     return usages.alternatives.get(outer.right)?.some(isToolString) ?? false;
   });
   return fallback !== undefined;
-}
-
-/** Returns the parameter that receives a read, if the read is an argument to one of the script's own functions. */
-function findTargetParameter(context: RuleContext, node: TS.Node): TS.ParameterDeclaration | undefined {
-  const argument = expandOptionalChain(node);
-  const { parent: call } = argument;
-  if (!ts.isCallExpression(call) || !ts.isExpression(argument)) return undefined;
-  const declaration = context.findDeclaration(call.expression);
-  const callee = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : declaration;
-  return callee && isFunctionValue(callee) ? callee.parameters[call.arguments.indexOf(argument)] : undefined;
 }
 
 /** Returns the default of a parameter, or of an element of a destructuring pattern. */

@@ -1,7 +1,7 @@
 // Decides how serious it is to read a module or a tool that does not exist.
 import type { MissingProperty } from '../events/missing-properties.js';
 import type { RuleContext } from './context.js';
-import { formatLiteral } from './format.js';
+import { formatToolPath } from './format.js';
 import { errorIf, type Severity } from './rule.js';
 import { findTargetVariable, isTreatedAsOptional } from './use-patterns.js';
 
@@ -17,5 +17,5 @@ export function getModuleReadSeverity(read: MissingProperty, context: RuleContex
 /** Suggests the full path of a tool called `name`, if any module has one. */
 export function suggestToolPath(name: string, context: RuleContext): string | undefined {
   const module = context.findModuleWithTool(name);
-  return module === undefined ? undefined : ` Did you mean modules[${formatLiteral(module)}][${formatLiteral(name)}]?`;
+  return module === undefined ? undefined : ` Did you mean ${formatToolPath(module, name)}?`;
 }

@@ -1,5 +1,6 @@
 // Tells where a value came from. The rules are strict about data from tools, and lenient about the script's own.
 import { isObject, isPrimitive, type Value } from '../../dataflow/values.js';
+import { isUntypedResult } from '../../declared-types.js';
 
 /** Whether a value is a tool's result, or a part of one. */
 export const isFromTool = (value: Value) => (isObject(value) ? value.origin === 'tool' : 'toolType' in value);
@@ -17,6 +18,10 @@ export function containsToolData(value: Value, seen = new Set<Value>()): boolean
 /** Whether a module's declarations describe a value: it is a primitive or plain object from a tool, or a copy. */
 export const hasToolDeclaration = (value: Value) =>
   isObject(value) ? value.origin !== 'library' && value.type !== undefined : isFromTool(value);
+
+/** Whether a value is the whole result of a tool that has no output schema. */
+export const isUntypedResultValue = (value: Value) =>
+  isObject(value) && value.origin === 'tool' && isUntypedResult(value.type);
 
 export const isScriptLiteral = (value: Value) => isPrimitive(value) && value.literalNode !== undefined;
 

@@ -1,5 +1,6 @@
 // Defines a rule, and the reports that it returns.
 import type * as TS from 'typescript';
+import type { Values } from '../../dataflow/values.js';
 import type { Finding } from '../../diagnostics.js';
 import type { InputMismatch } from '../events/input-mismatches.js';
 import type { InvalidOperand } from '../events/invalid-operands.js';
@@ -21,6 +22,14 @@ export interface Rule {
 export interface Report extends Pick<Finding, 'severity' | 'message' | 'declaration'> {
   /** The diagnostic points at the start of this node. */
   node: TS.Node;
+  /** The value that is wrong. If it came in through a helper's parameter, the diagnostic points at the caller. */
+  cause?: Cause | undefined;
+}
+
+export interface Cause {
+  /** The expressions or patterns that may hold the value. */
+  nodes: readonly TS.Node[];
+  values: Values;
 }
 
 export type Severity = Report['severity'];

@@ -2,7 +2,8 @@
 import type * as TS from 'typescript';
 import { formatPath, type Path } from '../../../../sandbox/json.js';
 import { findClosest } from '../../../util/suggest.js';
-import type { Heap } from '../../dataflow/heap.js';
+import { isAccess } from '../../ast.js';
+import { type Heap, isIndex } from '../../dataflow/heap.js';
 import type { PropertyRead } from '../../dataflow/usages.js';
 import { isObject, type Value, withoutNullish } from '../../dataflow/values.js';
 import { ts } from '../../toolchain.js';
@@ -46,6 +47,16 @@ export const suggestName = (name: string | undefined) => (name === undefined ? '
 export function suggestPath(owner: TS.Node | undefined, path: Path | undefined): string {
   const root = owner && owner.getWidth() <= MAX_OWNER_CHARS && !ts.isAwaitExpression(owner) ? owner.getText() : '';
   return path ? ` Did you mean \`${formatPath(root, path)}\`?` : '';
+}
+
+/** Returns the sentences for a script that uses the whole result of a tool with no output schema as a list or text. */
+export function suggestResultField(owner: TS.Node | undefined, ...rest: string[]): string {
+  const isPlain = owner && (ts.isIdentifier(owner) || isAccess(owner) || ts.isParenthesizedExpression(owner));
+  const hint = suggestPath(isPlain ? owner : undefined, [
+    'result',
+    ...rest.map((key) => (isIndex(key) ? Number(key) : key)),
+  ]);
+  return ` This tool has no output schema, so it gives a list or text under 'result'.${hint}`;
 }
 
 /** Returns a whole message if the script reads an array method from a record: an object with arbitrary keys. */

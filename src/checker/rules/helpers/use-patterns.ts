@@ -83,3 +83,39 @@ export function findTargetVariable(node: TS.Node): TS.Identifier | undefined {
   const isVariable = ts.isBindingElement(declaration) || ts.isVariableDeclaration(declaration);
   return isVariable && ts.isIdentifier(declaration.name) ? declaration.name : undefined;
 }
+
+/** Returns the parameter that receives a read, if the read is an argument to one of the script's own functions. */
+export function findTargetParameter(context: RuleContext, node: TS.Node): TS.ParameterDeclaration | undefined {
+  const argument = expandOptionalChain(node);
+  const { parent: call } = argument;
+  if (!ts.isCallExpression(call) || !ts.isExpression(argument)) return undefined;
+  return context.findFunction(call.expression)?.parameters[call.arguments.indexOf(argument)];
+}
+
+/** Follows a value through the variables and parameters that only pass it on, and returns the code that uses it. */
+export function listFinalUses(context: RuleContext, node: TS.Node): TS.Node[] {
+  const uses: TS.Node[] = [];
+  const queue = new Set([node]);
+  // The loop also visits the references that it adds.
+  for (const use of queue) {
+    const target = findTargetParameter(context, use) ?? (ts.isBindingElement(use) ? use : undefined);
+    const variable = target ? target.name : findTargetVariable(use);
+    if (!variable) uses.push(use);
+    else if (ts.isIdentifier(variable) && !target?.initializer && !context.findAssignments(variable)[0]) {
+      for (const reference of context.findReferences(variable)) queue.add(reference);
+    }
+  }
+  return uses;
+}
+
+/** Whether a value is written into a template, or joined to a string with `+`. */
+export function isWrittenIntoText({ usages }: RuleContext, node: TS.Node): boolean {
+  const outer = getOutermostWrapper(node);
+  const { parent } = outer;
+  if (ts.isTemplateSpan(parent)) return !ts.isTaggedTemplateExpression(parent.parent.parent);
+  if (!hasOperator(parent, '+', '+=')) return false;
+  return usages.additions.some(({ node: addition, left, right }) => {
+    const other = addition.left === outer ? right : left;
+    return addition === parent && other.length > 0 && other.every(({ kind }) => kind === 'string');
+  });
+}
