@@ -34,7 +34,7 @@ describe.skipIf(!hasCorpus)('with 920 real tools', () => {
   });
 
   it.for(['first', 'second'])(
-    'search shows the right tool for 90%% of the %s set of queries',
+    'search shows the right tool for 9 in 10 of the %s set of queries',
     async (set, { annotate }) => {
       const answers = queries[set].map(({ query }) => getCatalogue(toolsets).answerSearch(query).text);
       const hits = queries[set].filter(({ accepted }, index) =>

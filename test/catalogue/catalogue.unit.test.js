@@ -46,12 +46,17 @@ describe('instructions', () => {
     await expect(catalogue.instructions(budget)).toMatchFileSnapshot('snapshots/index.txt');
   });
 
+  it('name the time zone', () => {
+    expect(catalogue.instructions(Infinity, 'Asia/Tokyo')).toContain('The time zone is Asia/Tokyo.');
+    expect(catalogue.instructions(Infinity)).toContain('The time zone is UTC.');
+  });
+
   it('stay within the budget by naming fewer tools, and then fewer modules', () => {
     const large = getCatalogue(Array.from({ length: 200 }, (_, index) => createToolset(`module-${index}`, 20)));
-    for (const budget of [2500, 3000, 6000, 12_000])
+    for (const budget of [2000, 3000, 6000, 12_000])
       expect(large.instructions(budget).length).toBeLessThanOrEqual(budget);
     expect(large.instructions(12_000)).toMatch(/- 'module-199': tool_0, .* and \d+ more$/);
-    expect(large.instructions(2500)).toMatch(/module-0, .* and \d+ more$/);
+    expect(large.instructions(2000)).toMatch(/module-0, .* and \d+ more$/);
   });
 
   it("truncate a module's description to 100 characters in the index, counting the ellipsis", () => {

@@ -16,7 +16,7 @@ describe.skipIf(!hasCorpus)('with real results', () => {
     ['first', (results) => results],
     ['last', (results) => results.toReversed()],
   ])(
-    'a schema from the %s five accepts 95%% of the rest, and names 90%% of their fields',
+    'a schema from the %s five accepts 95 in 100 of the rest, and names 9 in 10 of their fields',
     async ([, order], { annotate }) => {
       const accepted = [];
       const named = [];

@@ -221,6 +221,18 @@ describe('the bounds', () => {
     expect(reads).toBeLessThan(100_000);
   });
 
+  it('stop learning from a run that has very many large results', () => {
+    const tools = range(100, toWord);
+    const toolsets = [untypedToolset('m', ...tools)];
+    const output = { success: true, id: 1, ...createObject(30, () => createObject(30, (b) => b % 2 || 'x')) };
+    const learned = new LearnedShapes(undefined);
+    learned.learn(
+      tools.map((tool) => ({ module: 'm', tool, output })),
+      toolsets,
+    );
+    expect(Object.keys(learned.toSchemas(toolsets).m).at(-1)).toBe(tools[10]);
+  });
+
   it('forget the least recently used scopes, but not because one scope is busy', () => {
     const tools = range(30, toWord);
     const toolsets = [untypedToolset('m', ...tools)];

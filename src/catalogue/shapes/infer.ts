@@ -23,7 +23,7 @@ const MAX_SAMPLES = 64;
 const FEW_SAMPLES = 4;
 
 /** How many keys and items are read in all. After that, arrays and objects are `unknown`. */
-const MAX_VALUES = 30_000;
+const MAX_VALUES = 12_000;
 
 /**
  * The keys that by convention hold a tag, the likeliest first. The value of any other key, such as `name` or `status`,

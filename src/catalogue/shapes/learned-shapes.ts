@@ -16,7 +16,8 @@ const MAX_NODES_IN_ALL = 100_000;
 /** What a scope takes before it has any shape. */
 const NODES_PER_SCOPE = 20;
 
-const MAX_TOOLS_PER_RUN = 20;
+/** Learning holds the host's thread, and takes time for each node. Past this many, a run's other tools are skipped. */
+const MAX_NODES_PER_RUN = 10_000;
 
 type ShapesByTool = LRUCache<string, Shape>;
 
@@ -44,9 +45,13 @@ export class LearnedShapes {
     const resultsByTool = groupUntypedResults(calls, toolsets);
     if (resultsByTool.size === 0) return;
     const shapes = this.#getShapes() ?? new LRUCache({ maxSize: MAX_NODES_PER_SCOPE, sizeCalculation: countNodes });
-    for (const [key, results] of [...resultsByTool].slice(0, MAX_TOOLS_PER_RUN)) {
+    let nodesLeft = MAX_NODES_PER_RUN;
+    for (const [key, results] of resultsByTool) {
       const [known, seen] = [shapes.get(key), inferResultShape(results)];
-      shapes.set(key, simplifyShape(known ? mergeShapes([known, seen]) : seen));
+      const merged = known ? mergeShapes([known, seen]) : seen;
+      shapes.set(key, simplifyShape(merged));
+      nodesLeft -= countNodes(merged);
+      if (nodesLeft <= 0) break;
     }
     if (this.#scope === undefined) this.#unscoped = shapes;
     // The cache measures an entry again only if it is a new object.
