@@ -87,5 +87,4 @@ it('a learned schema can be pinned, and scripts then get the same values with ty
   expect(await pinned.run(script)).toMatchObject({ value: { error: 'Not now.' }, warnings: [] });
   answers.rows = [{ amount: 'three' }];
   expect(await pinned.run(script)).toMatchObject({ status: 'ok', warnings: [{ code: 'invalid_output' }] });
-  console.log(pinned.declarations());
 });

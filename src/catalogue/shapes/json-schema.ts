@@ -17,11 +17,20 @@ interface Settings {
 
 /** Returns the schema of what a script gets: the fields of `shape`, with `success`, and `error` after a failure. */
 export function toResultSchema(shape: Shape): LearnedSchema {
-  const { properties, ...keywords } = convertObjects(shape.objects, { usesNull: hasNull(shape), withUnions: true });
+  const usesNull = hasNull(shape);
+  const { properties, ...keywords } = convertObjects(shape.objects, { usesNull, withUnions: true });
+  // If the result itself is a union, `properties` still names every field, for the reviewer.
+  const allFields =
+    keywords.anyOf && convertFields(mergeObjects(shape.objects).fields, { usesNull, withUnions: false });
   const error: LearnedSchema = shape.objects.some(({ fields }) => fields.has('error')) ? {} : { type: 'string' };
   return {
     type: 'object',
-    properties: { success: { type: 'boolean' }, ...(properties as LearnedSchema), error },
+    properties: {
+      success: { type: 'boolean' },
+      ...(allFields as LearnedSchema),
+      ...(properties as LearnedSchema),
+      error,
+    },
     required: ['success'],
     ...keywords,
   };
@@ -43,10 +52,8 @@ function convertObjects(objects: readonly ObjectShape[], settings: Settings): Le
   const { fields, rest, isMap } = mergeObjects(objects);
   if (isMap && rest) return { additionalProperties: convert(rest, settings) };
   const union = settings.withUnions ? findTaggedUnion(objects) : undefined;
-  return {
-    ...(fields.size > 0 && { properties: convertFields(fields, settings) }),
-    ...(union && { anyOf: convertUnion(union, settings) }),
-  };
+  if (union) return convertUnion(union, fields, settings);
+  return fields.size > 0 ? { properties: convertFields(fields, settings) } : {};
 }
 
 function convertFields(fields: ReadonlyMap<string, Field>, settings: Settings): LearnedSchema {
@@ -56,12 +63,21 @@ function convertFields(fields: ReadonlyMap<string, Field>, settings: Settings): 
   );
 }
 
-/** The members repeat fields of their object. They leave out nested unions, or the size would double at each level. */
-function convertUnion({ key, members }: TaggedUnion, settings: Settings): LearnedSchema[] {
+/**
+ * The last member stands for any other tag, and may have any of the fields. It repeats them without their nested
+ * unions, or the size would double at each level.
+ */
+function convertUnion(
+  { key, common, members }: TaggedUnion,
+  allFields: ReadonlyMap<string, Field>,
+  settings: Settings,
+): LearnedSchema {
   const known = members.map(({ tag, fields }) => ({
-    properties: { [key]: { const: tag }, ...convertFields(fields, { ...settings, withUnions: false }) },
+    properties: { [key]: { const: tag }, ...convertFields(fields, settings) },
     required: [key],
   }));
-  const anyOtherTag = { properties: { [key]: { not: { enum: members.map(({ tag }) => tag) } } } };
-  return [...known, anyOtherTag];
+  const varying = new Map([...allFields].filter(([name]) => !common.has(name)));
+  const properties = convertFields(varying, { ...settings, withUnions: false });
+  properties[key] = { ...(properties[key] as LearnedSchema), not: { enum: members.map(({ tag }) => tag) } };
+  return { properties: convertFields(common, settings), anyOf: [...known, { properties }] };
 }
