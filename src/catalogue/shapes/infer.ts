@@ -29,7 +29,18 @@ const MAX_VALUES = 12_000;
  * The keys that by convention hold a tag, the likeliest first. The value of any other key, such as `name` or `status`,
  * is the user's data however much it looks like a tag.
  */
-const TAG_KEYS = ['type', 'kind', '__typename', '_type', '_tag', 'resourceType', 'action', 'event', 'op', 'object'];
+export const TAG_KEYS = [
+  'type',
+  'kind',
+  '__typename',
+  '_type',
+  '_tag',
+  'resourceType',
+  'action',
+  'event',
+  'op',
+  'object',
+];
 
 /** `ignoredKey` is left out of the outermost objects. */
 export function inferShape(values: readonly Json[], ignoredKey?: string): Shape {

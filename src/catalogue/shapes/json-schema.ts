@@ -22,7 +22,8 @@ export function toResultSchema(shape: Shape): LearnedSchema {
   // If the result itself is a union, `properties` still names every field, for the reviewer.
   const allFields =
     keywords.anyOf && convertFields(mergeObjects(shape.objects).fields, { usesNull, withUnions: false });
-  const error: LearnedSchema = shape.objects.some(({ fields }) => fields.has('error')) ? {} : { type: 'string' };
+  const mayHaveOwnError = shape.objects.some(({ fields, isMap }) => isMap || fields.has('error'));
+  const error: LearnedSchema = mayHaveOwnError ? {} : { type: 'string' };
   return {
     type: 'object',
     properties: {

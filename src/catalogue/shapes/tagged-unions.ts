@@ -1,5 +1,6 @@
 // Decides whether the objects at one place form a tagged union. A tag is a value from a result, so it is shown only
 // where it tells a script which fields to expect.
+import { TAG_KEYS } from './infer.js';
 import { type Field, listKinds, mergeObjects, type ObjectShape, type Shape, type Tag } from './shape.js';
 
 export interface TaggedUnion {
@@ -15,7 +16,7 @@ export interface TaggedUnion {
 type Tagged = ObjectShape & { readonly tag: Tag };
 
 export function findTaggedUnion(objects: readonly ObjectShape[]): TaggedUnion | undefined {
-  const key = objects.find(({ tag }) => tag)?.tag?.key;
+  const key = TAG_KEYS.find((name) => objects.some(({ tag }) => tag?.key === name));
   const tagged = objects.filter((object): object is Tagged => object.tag !== undefined && object.tag.key === key);
   if (key === undefined || objects.some(({ isMap }) => isMap)) return undefined;
 
