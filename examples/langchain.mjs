@@ -19,7 +19,7 @@ const executor = createExecutor({ modules: [market, broker], policy: askForWrite
 const model = new ChatAnthropic({ model: 'claude-sonnet-5-5' });
 
 /** A backend keeps these two in its database. */
-const conversation = { messages: [], session: { state: {} } };
+const conversation = { messages: [], session: { state: {}, seen: [] } };
 const managersInbox = [];
 
 const toLangChainTools = (toolbox) =>

@@ -1,7 +1,7 @@
 // Takes one script through every stage: strip the code fence, parse, precheck, normalise, then transpile and check.
 import { buildFailure, type CompileResult, type ModuleDeclarations } from '../compile/protocol.js';
 import { collectNodes, parse } from './ast.js';
-import { check } from './check.js';
+import { type CheckOptions, checkScript } from './check.js';
 import { stripCodeFence } from './code-fence.js';
 import { buildDiagnostics, buildRejection, createError } from './diagnostics.js';
 import { normalise } from './normalise.js';
@@ -19,9 +19,10 @@ const TOO_DEEP = 'The script is nested too deeply to compile. Flatten it, with v
 export async function compile(
   source: string,
   modules: readonly ModuleDeclarations[] | undefined,
+  options: CheckOptions = {},
 ): Promise<CompileResult> {
   try {
-    return await runStages(source, modules);
+    return await runStages(source, modules, options);
   } catch (error) {
     // A stack overflow is a RangeError.
     if (error instanceof RangeError) return buildFailure('limit', 'nested_too_deep', TOO_DEEP);
@@ -29,7 +30,11 @@ export async function compile(
   }
 }
 
-async function runStages(source: string, modules: readonly ModuleDeclarations[] | undefined): Promise<CompileResult> {
+async function runStages(
+  source: string,
+  modules: readonly ModuleDeclarations[] | undefined,
+  options: CheckOptions,
+): Promise<CompileResult> {
   const code = stripCodeFence(source);
   const file = parse(code ?? source);
   const nodes = collectNodes(file);
@@ -40,12 +45,13 @@ async function runStages(source: string, modules: readonly ModuleDeclarations[] 
   const normalised = normalise(file, nodes);
   // esbuild runs in a process of its own, so it transpiles while this one checks.
   const transpiling = transpile(file, normalised);
-  const diagnostics = buildDiagnostics(file, modules ? check(file, normalised, modules) : []);
+  const checked = modules && checkScript(file, normalised, modules, options);
+  const diagnostics = buildDiagnostics(file, checked?.findings ?? []);
   const script = await transpiling;
   if (Array.isArray(script)) return buildRejection('syntax', buildDiagnostics(file, script));
   if (diagnostics[0]?.severity === 'error') return buildRejection('type', diagnostics);
   const findDeclaration = indexDeclarations(nodes);
   const literals = findLiteralCalls(file, nodes, findDeclaration);
   const savedScripts = findSavedScripts(nodes, findDeclaration);
-  return { script: { ...script, literals, savedScripts }, diagnostics };
+  return { script: { ...script, literals, savedScripts, analysis: checked?.analysis }, diagnostics };
 }

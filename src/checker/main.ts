@@ -24,7 +24,7 @@ const send = connectToHost<CompilerRequest, CompilerReply>((request) => {
     return;
   }
   const requested = request.modules?.flatMap((key) => modules.get(key) ?? []);
-  compile(request.text, requested).then((compiled) => {
+  compile(request.text, requested, { hasInput: request.hasInput }).then((compiled) => {
     send({ type: 'compiled', compiled, needsRecycling: getHeapStatistics().used_heap_size > RECYCLE_HEAP_BYTES });
   }, crash);
 });

@@ -13,10 +13,11 @@ import { listApprovals } from '../journal/approval-ids.js';
 import type { CallState } from '../journal/call-state.js';
 import { type Checkpointer, isTooLargeToStore } from '../journal/checkpointer.js';
 import { appendEvent } from '../journal/journal.js';
-import { addWarning, type RunState } from '../journal/run-state.js';
+import { addWarning, isResumable, type RunState } from '../journal/run-state.js';
 import type { WriteHistory } from '../journal/write-history.js';
 import type { Permit } from '../pool/admission.js';
 import type { PoolInternals } from '../pool/pool.js';
+import { warnOfMissingFields } from './missing-fields.js';
 import { Replayer } from './replayer.js';
 import { explainFailure, findScriptPosition, NEVER_SETTLES, timeoutError } from './script-errors.js';
 import { addFile, addLog } from './script-output.js';
@@ -84,6 +85,7 @@ export class Execution {
     this.#calls.abortTools();
     await checkpointer.close();
     if (ending instanceof Error) throw ending;
+    if (!isResumable(ending)) warnOfMissingFields(run);
     return ending;
   }
 
