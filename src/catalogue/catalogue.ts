@@ -32,6 +32,8 @@ interface Instructions {
 class Catalogue {
   readonly #toolsets: readonly Toolset[];
   #moduleSet: ModuleSet | undefined;
+  /** It is 0 until they have been printed. */
+  #declarationChars = 0;
   #instructions: (Instructions & { maxChars: number; timeZone: string }) | undefined;
 
   constructor(toolsets: readonly Toolset[]) {
@@ -45,7 +47,9 @@ class Catalogue {
 
   /** Returns the declarations as one .d.ts file. */
   declarations(): string {
-    return this.#getModuleSet().print();
+    const text = this.#getModuleSet().print();
+    this.#declarationChars = text.length;
+    return text;
   }
 
   /** Returns the prompt. It holds all the declarations if they fit in `maxChars`, and otherwise an index of modules. */
@@ -65,14 +69,21 @@ class Catalogue {
 
   /** Only the latest prompt is kept. The whole declarations are not, because they can take megabytes. */
   #getInstructions(maxChars: number, timeZone: string): Instructions {
-    if (this.#instructions?.maxChars === maxChars && this.#instructions.timeZone === timeZone)
-      return this.#instructions;
-    const rules = buildRules(this.#toolsets, timeZone);
-    const full = buildFullInstructions(rules, this.declarations());
-    const isIndex = full.length > maxChars && this.#toolsets.length > 0;
-    const text = isIndex ? buildIndexInstructions(rules, this.#toolsets, maxChars) : full;
-    this.#instructions = { text, isIndex, maxChars, timeZone };
+    if (this.#instructions?.maxChars !== maxChars || this.#instructions.timeZone !== timeZone) {
+      this.#instructions = { ...this.#buildInstructions(maxChars, timeZone), maxChars, timeZone };
+    }
     return this.#instructions;
+  }
+
+  #buildInstructions(maxChars: number, timeZone: string): Instructions {
+    const rules = buildRules(this.#toolsets, timeZone);
+    // With no modules, an index would have nothing to list.
+    const limit = this.#toolsets.length > 0 ? maxChars : Infinity;
+    if (this.#declarationChars <= limit) {
+      const text = buildFullInstructions(rules, this.declarations());
+      if (text.length <= limit) return { text, isIndex: false };
+    }
+    return { text: buildIndexInstructions(rules, this.#toolsets, maxChars), isIndex: true };
   }
 
   #getModuleSet(): ModuleSet {

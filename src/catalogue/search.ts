@@ -55,20 +55,8 @@ export function searchTools(
     : named.slice(0, MAX_NAMED_TOOLS);
   if (!best) return { text: describeNoMatch(query, toolsets), shapesShown: [] };
 
-  // The best match is always declared. Each of the others is declared if it fits, and is otherwise only named.
-  const shown: ExcerptTool[] = [best];
-  const notes: string[] = [];
-  let whole = moduleSet.printExcerpt(shown);
-  for (const match of others) {
-    const measure = (tool: ExcerptTool) => moduleSet.printExcerpt([...shown, tool]).length - whole.length;
-    const tool = isRanked ? shortenRunnerUp(match, measure) : match;
-    if (tool && whole.length + measure(tool) <= MAX_DECLARATION_CHARS) {
-      shown.push(tool);
-      whole = moduleSet.printExcerpt(shown);
-    } else {
-      notes.push(describeUndeclared(match, toolsets));
-    }
-  }
+  const { shown, undeclared, whole } = pickDeclared(best, others, isRanked, moduleSet);
+  const notes = undeclared.map((match) => describeUndeclared(match, toolsets));
   if (shown.some(({ shorten }) => shorten)) {
     notes.unshift("Comments were cut, except the first tool's. Search for a tool's name to read all of its own.");
   }
@@ -94,6 +82,26 @@ export function searchTools(
   return { text: [declarations, ...notes.map((note) => `// ${note}`)].join('\n'), shapesShown };
 }
 
+/** The best match is always declared. Each of the others is declared if it fits. */
+function pickDeclared(best: Match, others: readonly Match[], areRunnersUp: boolean, moduleSet: ModuleSet) {
+  const shown: ExcerptTool[] = [best];
+  const undeclared: Match[] = [];
+  let whole = moduleSet.printExcerpt(shown);
+  if (whole.length > MAX_DECLARATION_CHARS) return { shown, undeclared: others, whole };
+
+  const measure = (tool: ExcerptTool) => moduleSet.printExcerpt([...shown, tool]).length - whole.length;
+  for (const match of others) {
+    const tool = areRunnersUp ? shortenRunnerUp(match, measure) : match;
+    if (tool && whole.length + measure(tool) <= MAX_DECLARATION_CHARS) {
+      shown.push(tool);
+      whole = moduleSet.printExcerpt(shown);
+    } else {
+      undeclared.push(match);
+    }
+  }
+  return { shown, undeclared, whole };
+}
+
 const findTool = ({ module, tool }: Match, toolsets: readonly Toolset[]) =>
   toolsets.find(({ name }) => name === module)?.tools.get(tool);
 
@@ -111,7 +119,6 @@ function describeUndeclared(match: Match, toolsets: readonly Toolset[]): string 
 
 /** `measure` returns how much longer a tool makes the answer. Returns `undefined` if the tool is too long to declare. */
 function shortenRunnerUp(match: Match, measure: (tool: ExcerptTool) => number): ExcerptTool | undefined {
-  if (measure(match) <= RUNNER_UP.targetChars) return match;
   const withComments = (maxChars: number): ExcerptTool => ({
     ...match,
     shorten: {
@@ -119,10 +126,10 @@ function shortenRunnerUp(match: Match, measure: (tool: ExcerptTool) => number): 
       type: (text) => truncateComments(text, maxChars),
     },
   });
-  const tool =
-    RUNNER_UP.commentLengths.map(withComments).find((option) => measure(option) <= RUNNER_UP.targetChars) ??
-    withComments(0);
-  return measure(tool) <= RUNNER_UP.maxChars ? tool : undefined;
+  const shortest = withComments(0);
+  if (measure(shortest) > RUNNER_UP.maxChars) return undefined;
+  const longer = [match, ...RUNNER_UP.commentLengths.map(withComments)];
+  return longer.find((tool) => measure(tool) <= RUNNER_UP.targetChars) ?? shortest;
 }
 
 /**
