@@ -171,7 +171,7 @@ export class ServerManager {
     this.#errors.set(name, error);
     const authError = findAuthError(error);
     if (authError?.errorCode !== ErrorCode.UNAUTHORIZED) return void this.#loginNotices.delete(name);
-    const description = `Not available until somebody logs in. ${authError.message}`;
+    const description = `This server is not available. ${authError.message}`;
     this.#loginNotices.set(name, defineModule(name, { description }));
   }
 

@@ -120,6 +120,19 @@ describe('an authProvider with a token method', () => {
     expect(inspect((await getError(connectMcp('s', options))).cause)).toContain('Bad [secret]');
     handlers['tools/list'] = () => ({ error: { code: 1, message: `Bad ${TOKEN}` } });
     await expect(connectMcp('s', options)).rejects.toThrow('Bad [secret]');
+    await expect(connectMcp('s', { url, headers: { 'X-Key': TOKEN } })).rejects.toThrow('Bad [secret]');
+  });
+
+  it('follows a redirect with the token only within the origin', async () => {
+    const other = await startScriptedServer();
+    const paths = [];
+    const { url } = await listen(({ url: path, headers }, response) => {
+      if (headers.authorization) paths.push(path);
+      response.writeHead(307, { location: path === '/mcp' ? '/moved' : other.url }).end();
+    });
+    await expect(connectMcp('s', { url, authProvider: { token: () => TOKEN } })).rejects.toThrow('HTTP 307');
+    expect(new Set(paths)).toEqual(new Set(['/mcp', '/moved']));
+    expect(other.count('server/discover') + other.count('initialize')).toBe(0);
   });
 
   it.each([

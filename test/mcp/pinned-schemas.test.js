@@ -35,6 +35,15 @@ describe('outputSchemas', () => {
     expect(module.tools[0]).toEqual({ name: 'rows' });
   });
 
+  it('takes the schemas that an executor has learned', async () => {
+    const code = `return modules.s.rows(${JSON.stringify(textResult('[{"id":7}]'))})`;
+    const learner = createExecutor({ modules: [await connectToEcho()], typeCheck: false });
+    const { value } = await learner.run(code);
+    const module = await connectToEcho({ outputSchemas: learner.learnedSchemas().s, outputValidation: 'error' });
+    expect(await run(module, code)).toMatchObject({ value, warnings: [] });
+    expect(createExecutor({ modules: [module] }).declarations()).toMatch(/id\??: number/);
+  });
+
   it('gives scripts the same values as without it', async () => {
     const plain = await connectToEcho();
     const pinned = await connectToEcho({ outputSchemas: { rows: { ...ROWS_SCHEMA, additionalProperties: false } } });

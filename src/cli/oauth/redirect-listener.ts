@@ -37,7 +37,7 @@ export class RedirectListener {
   /** Resolves to the parameters of this login's redirect, by whichever way it comes first. */
   async waitForRedirect(signal: AbortSignal): Promise<URLSearchParams> {
     // With `output`, a terminal is read key by key, so that it does not cut a long address short.
-    const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: process.stdin.isTTY });
+    const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: !!process.stdin.isTTY });
     lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
     return new Promise<URLSearchParams>((resolve, reject) => {
       signal.addEventListener('abort', () => reject(signal.reason));

@@ -56,7 +56,7 @@ export async function connectMcp(name: string, options: McpOptions): Promise<Mcp
     } catch (error) {
       await close();
       signal?.throwIfAborted();
-      throw toConnectError(name, error);
+      throw toConnectError(name, error, connection.listSecrets());
     }
     for (const warning of listUnknownToolWarnings(name, listing.tools, options)) {
       process.emitWarning(warning, { code: 'GLOVEBOX_UNKNOWN_TOOL' });

@@ -6,7 +6,7 @@ import { joinTextBlocks, type ToolResult } from '../../modules/tool-result.js';
 import { abortable, withTimeout } from '../../util/abort.js';
 import { Backoff } from './backoff.js';
 import { HttpCredentials } from './credentials.js';
-import { describeError, findHttpStatus, isJsonRpcError, mask, toCallError, toNotSentError } from './errors.js';
+import { describeError, findHttpStatus, isJsonRpcError, toCallError, toNotSentError } from './errors.js';
 import { type ClientHandle, openClient } from './open-client.js';
 import type { McpOptions, McpTool } from './options.js';
 import { isUnknownToolMessage } from './sdk-messages.js';
@@ -72,7 +72,7 @@ export class Connection {
       session = await abortable(this.#getSession(), call.signal);
       call.signal.throwIfAborted();
     } catch (error) {
-      throw toNotSentError(this.name, error, this.#listSecrets(call));
+      throw toNotSentError(this.name, error, this.listSecrets(call));
     }
     if (this.#toolsAreStale || this.refreshError || session.needsSubscription) void this.#refreshTools();
     else this.refreshToolsIfDue();
@@ -91,8 +91,9 @@ export class Connection {
         if (mayRenewSession && !maySignIn) return this.callTool(call, false);
       }
       this.#refreshIfToolIsUnknown(call, describeError(error));
-      if (!call.signal.aborted) this.lastError = isJsonRpcError(error) ? undefined : this.#describe(error, call);
-      throw toCallError(this.name, error, this.#listSecrets(call));
+      if (!call.signal.aborted)
+        this.lastError = isJsonRpcError(error) ? undefined : describeError(error, this.listSecrets(call));
+      throw toCallError(this.name, error, this.listSecrets(call));
     }
   }
 
@@ -110,13 +111,9 @@ export class Connection {
     if (isUnknownToolMessage(errorMessage, params.name)) void this.#refreshTools();
   }
 
-  /** Lists the secrets that the server got with a call, and so might repeat in an error. */
-  #listSecrets(call?: McpToolCall): string[] {
+  /** Lists the secrets that the server got, with this call or with any request, and so might repeat in an error. */
+  listSecrets(call?: McpToolCall): string[] {
     return [...Object.values(call?.params._meta?.[SECRETS_KEY] ?? {}), ...(this.#credentials?.secrets ?? [])];
-  }
-
-  #describe(error: unknown, call?: McpToolCall): string {
-    return mask(describeError(error), this.#listSecrets(call));
   }
 
   async close(): Promise<void> {
@@ -167,7 +164,7 @@ export class Connection {
       return handle;
     } catch (error) {
       this.#lastConnectError = error;
-      this.lastError = this.#describe(error);
+      this.lastError = describeError(error, this.listSecrets());
       this.#connectBackoff.recordFailure();
       throw error;
     }
@@ -192,7 +189,7 @@ export class Connection {
     this.#refreshing = true;
     while (this.#toolsAreStale && this.#session?.isUsable) {
       await this.#listTools(this.#session).catch((error) => {
-        if (!this.#closeController.signal.aborted) this.refreshError = this.#describe(error);
+        if (!this.#closeController.signal.aborted) this.refreshError = describeError(error, this.listSecrets());
         this.#refreshBackoff.recordFailure();
       });
       await sleep(REFRESH_DELAY_MS, undefined, { ref: false });

@@ -114,7 +114,7 @@ function describeStatus(status: number): string {
 }
 
 /** Describes an error to the developer. A script must not see the text, which may hold paths and the server's logs. */
-export function describeError(error: unknown): string {
+export function describeError(error: unknown, secrets: readonly string[] = []): string {
   const authError = findAuthError(error);
   if (authError) return [authError.message, authError.hostDetail ?? []].flat().join(' ');
   const status = findHttpStatus(error);
@@ -122,12 +122,12 @@ export function describeError(error: unknown): string {
   const causes = listCauses(error);
   const networkError = causes.some(({ message }) => message === 'fetch failed') ? causes.at(-1) : undefined;
   if (networkError) return `It could not be reached: ${networkError.message || networkError.code}.`;
-  return String(causes[0]?.message ?? error);
+  return mask(String(causes[0]?.message ?? error), secrets);
 }
 
 /** Builds the error that the developer sees when connecting fails. */
-export function toConnectError(serverName: string, error: unknown): ModuleError {
-  const message = `Could not connect to the MCP server '${serverName}'. ${describeError(error)}`;
+export function toConnectError(serverName: string, error: unknown, secrets: readonly string[]): ModuleError {
+  const message = `Could not connect to the MCP server '${serverName}'. ${describeError(error, secrets)}`;
   return createModuleError(findAuthError(error)?.errorCode ?? statusToErrorCode(findHttpStatus(error)), message, error);
 }
 
@@ -141,7 +141,7 @@ export function toNotSentError(serverName: string, error: unknown, secrets: read
   const problem = isRefusal ? 'refused it' : 'is not available';
   // The detail may end in a command to copy, so nothing follows it on its line.
   const details = detail ? ` ${detail}${findAuthError(error) ? reason.replace(' ', '\n') : reason}` : '';
-  const cause = toConnectError(serverName, error);
+  const cause = toConnectError(serverName, error, secrets);
   return createModuleError(
     cause.code,
     `The call was not made: the MCP server '${serverName}' ${problem}.${details}`,
