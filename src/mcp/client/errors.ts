@@ -137,10 +137,11 @@ export function toNotSentError(serverName: string, error: unknown, secrets: read
   const isRefusal = status !== undefined && status >= 400 && status < 500;
   // The body of a 4xx says what the caller must change. That of a 5xx may hold the server's internals.
   const reason = isRefusal ? formatReason('It said', findResponseBody(error).trim(), secrets) : '';
-  const detail = findAuthError(error)?.message ?? (status && describeStatus(status));
+  const authError = findAuthError(error);
+  const statusDetail = status === undefined ? '' : ` ${describeStatus(status)}${reason}`;
+  // An `AuthError` may end in a command to copy, so the server's own text must not follow it.
+  const details = authError ? `${reason}${reason ? '\n' : ' '}${authError.message}` : statusDetail;
   const problem = isRefusal ? 'refused it' : 'is not available';
-  // The detail may end in a command to copy, so nothing follows it on its line.
-  const details = detail ? ` ${detail}${findAuthError(error) ? reason.replace(' ', '\n') : reason}` : '';
   const cause = toConnectError(serverName, error, secrets);
   return createModuleError(
     cause.code,

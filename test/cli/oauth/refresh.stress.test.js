@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client } from '@modelcontextprotocol/client';
-import { describe, expect, it } from 'vitest';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { startOAuthServers } from '../../mcp/oauth-server.js';
 import { eventually } from '../../mcp/support.js';
 import { connectToServe, runCli, startCli } from '../support.js';
@@ -66,7 +66,7 @@ describe('a stored login', () => {
   it('says how to add a scope that a tool needs', async () => {
     const { cli, readGrant } = await setUpLoggedIn();
     const run = await serve(cli);
-    expect(await run('return modules.crm.save()')).toMatch(/run: glovebox login crm --config \S+ --scope write/);
+    expect(await run('return modules.crm.save()')).toMatch(/run: glovebox login crm --config \S+ --scope write$/m);
     await logIn(cli, ['crm', '--no-browser', '--scope', 'write']);
     expect(readGrant().scope).toBe('read write');
     expect(await run('return modules.crm.save()')).toContain('saved');
@@ -103,6 +103,26 @@ describe('a stored login', () => {
     writeConfig({ crm: { url: other.url } });
     expect((await runCli(['types'], cli)).code).toBe(3);
     expect(new Set(other.seen.mcpHeaders.map(({ authorization }) => authorization))).toEqual(new Set([undefined]));
+  });
+
+  it('serves the users of --http only if its entry is shared', async () => {
+    const { cli, url, seen, writeConfig } = await setUpLoggedIn();
+    writeConfig({ crm: { url }, team: { url, shared: true } });
+    await logIn(cli, ['team', '--no-browser']);
+    const [ownToken] = seen.tokens;
+    const userToken = 'the-token-of-a-user-of-the-gateway';
+    seen.mcpHeaders.length = 0;
+
+    const { output } = startCli(['serve', '--http', '0'], { ...cli, env: { ...cli.env, GLOVEBOX_TOKEN: userToken } });
+    const gatewayUrl = await eventually(() => new URL(/MCP: (\S+)\n/.exec(output.stderr)[1]));
+    const client = new Client({ name: 'test', version: '1' });
+    await client.connect(new StreamableHTTPClientTransport(gatewayUrl, { authProvider: { token: () => userToken } }));
+    onTestFinished(() => client.close());
+    const run = (code) => client.callTool({ name: 'run_typescript', arguments: { code } });
+    expect((await run('return modules.team.whoami()')).content[0].text).toContain('ann');
+    expect((await run('return modules.crm.whoami()')).isError).toBe(true);
+    expect(output.stderr).toContain("The login to 'crm' is not used.");
+    for (const token of [ownToken, userToken]) expect(JSON.stringify(seen.mcpHeaders)).not.toContain(token);
   });
 
   it('appears in no output', async () => {
