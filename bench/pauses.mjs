@@ -1,10 +1,13 @@
-// Measures how long the largest inputs and stored runs that the default limits allow block the host's event loop.
-import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { setTimeout as sleep } from 'node:timers/promises';
+// Measures how long the largest inputs, results and stored runs that the default limits allow hold the host's thread.
+// It reports Glovebox's own time apart from that of the validators. Pass words to run only the cases that contain one.
+//
+// Times are the thread's CPU time in one turn of the event loop, so other processes matter little. A sampling profiler
+// says whose code was running. It needs Node 24.
+import { Session } from 'node:inspector/promises';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import { z } from 'zod';
-import { createExecutor, createMemoryStore, defineModule } from './glovebox.mjs';
+import { createExecutor, createMemoryStore, defineModule, ModuleError } from './glovebox.mjs';
 
 const NUMBERS = 'new Array(499_000).fill(0)';
 const EMPTY_ROWS = 'new Array(249_000).fill({})';
@@ -14,7 +17,10 @@ const DICTIONARY = "Object.fromEntries(Array.from({ length: 49_000 }, (_, id) =>
 const buildTenFields = (field) => Object.fromEntries([...'abcdefghij'].map((name) => [name, field]));
 const buildArraySchema = (items) => ({ type: 'array', items });
 
-const CASES = {
+/** Each case is an inputSchema, and the code that makes the input. */
+const INPUTS = {
+  'a long string': [z.string(), "'€'.repeat(5e6)"],
+  'a table, JSON Schema': [buildArraySchema({ type: 'object', required: ['id'] }), ROWS],
   'a table': [z.array(z.object({ id: z.number(), name: z.string(), total: z.number(), paid: z.boolean() })), ROWS],
   'a dictionary': [z.record(z.string(), z.number()), DICTIONARY],
   'the last arm of a union': [z.array(z.union([z.string(), z.boolean(), z.object({}), z.number()])), NUMBERS],
@@ -39,34 +45,170 @@ const STORED = {
   'empty rows': [EMPTY_ROWS, 3],
 };
 
+const buildList = (length, buildItem) => Array.from({ length }, (_, index) => buildItem(index));
+const buildRows = () => buildList(280_000, (id) => ({ id, name: 'n'.repeat(60), total: 1, paid: true }));
+const buildEntries = (count) => buildList(count, (id) => [`k${id}`, 0]);
+const buildDictionary = (count = 500_000) => Object.fromEntries(buildEntries(count));
+const nest = (depth, value) => (depth === 0 ? value : { inner: nest(depth - 1, value) });
+
+const SECRETS = Object.fromEntries(buildList(20, (id) => [`KEY_${id}`, `secret/${id}+key`]));
+const ROW = z.object({ id: z.number(), name: z.string(), total: z.number(), paid: z.boolean() });
+const DICTIONARY_SCHEMA = { type: 'object', additionalProperties: { type: 'number' } };
+
+/** Each case makes a result, or an error to throw. It may have an outputSchema. */
+const RESULTS = {
+  'a table': [buildRows],
+  'a table, zod': [buildRows, z.array(ROW)],
+  'a table, JSON Schema': [buildRows, buildArraySchema({ properties: { name: { pattern: '^n' } } })],
+  'a table, nested deep': [() => nest(190, buildRows())],
+  numbers: [() => new Array(15e6).fill(0)],
+  'empty rows': [() => new Array(5e6).fill({})],
+  'a long string': [() => '€"'.repeat(6e6)],
+  bytes: [() => Buffer.alloc(23e6)],
+  'a Map of 2,200,000 keys': [() => new Map(buildEntries(2_200_000))],
+  '500,000 keys': [buildDictionary],
+  '500,000 keys, zod': [buildDictionary, z.record(z.string(), z.number())],
+  '500,000 keys, JSON Schema': [buildDictionary, DICTIONARY_SCHEMA],
+  '500,000 wrong keys, zod': [buildDictionary, z.record(z.uuid(), z.number())],
+  '500,000 wrong values, Valibot': [buildDictionary, toStandardJsonSchema(v.record(v.string(), v.string()))],
+  '500,000 wrong values, JSON Schema': [buildDictionary, { type: 'object', additionalProperties: false }],
+  '2,200,000 keys': [() => buildDictionary(2_200_000)],
+  'a failure with a table': [() => ({ success: false, rows: buildRows() })],
+  'a failure full of secrets': [() => ({ success: false, error: SECRETS.KEY_1.repeat(2e6) })],
+  'an error with a long message': [() => ModuleError.apiError('secret/'.repeat(4e6))],
+  'an error with 500,000 keys': [() => ModuleError.apiError('No.', buildDictionary())],
+};
+
+/** zod and Valibot, with the schema's own refinements, and the functions that Ajv generates from a JSON Schema. */
+const isValidator = ({ url, functionName }) =>
+  /node_modules\/(zod|valibot)\//.test(url) || (url === '' && /^validate\d+$/.test(functionName));
+
+/** These have no stack, so they are charged to the code that ran before them. */
+const STACKLESS = ['(garbage collector)', '(program)'];
+
+const session = new Session();
+session.connect();
+await session.post('Profiler.enable');
+
+const nowMicros = () => Number(process.hrtime.bigint() / 1000n);
+
+function readCpuMs() {
+  const { user, system } = process.threadCpuUsage();
+  return (user + system) / 1000;
+}
+
+/** Returns the result of `work`, and the longest times that Glovebox and the validators took in one turn. */
+async function measureTurns(work) {
+  await session.post('Profiler.start');
+  const turns = [];
+  let last = { at: nowMicros(), cpuMs: readCpuMs() };
+  function endTurn() {
+    const now = { at: nowMicros(), cpuMs: readCpuMs() };
+    turns.push({ start: last.at, end: now.at, cpuMs: now.cpuMs - last.cpuMs });
+    last = now;
+  }
+  const timer = setInterval(endTurn, 1);
+  const result = await work();
+  endTurn();
+  clearInterval(timer);
+  const samples = listSamples((await session.post('Profiler.stop')).profile);
+
+  let ownMs = 0;
+  let validatorMs = 0;
+  for (const { start, end, cpuMs } of turns.filter(({ cpuMs }) => cpuMs > 5)) {
+    const inTurn = samples.filter(({ at }) => at >= start && at < end);
+    const share = inTurn.filter(({ inValidator }) => inValidator).length / (inTurn.length || 1);
+    ownMs = Math.max(ownMs, cpuMs * (1 - share));
+    validatorMs = Math.max(validatorMs, cpuMs * share);
+  }
+  return { result, ownMs, validatorMs };
+}
+
+function listSamples({ nodes, samples, timeDeltas, startTime }) {
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const validatorIds = new Set();
+  // The profile lists a parent before its children.
+  for (const { id, callFrame, children = [] } of nodes) {
+    if (isValidator(callFrame) || validatorIds.has(id)) for (const each of [id, ...children]) validatorIds.add(each);
+  }
+  let at = startTime;
+  let inValidator = false;
+  return samples.map((id, index) => {
+    at += timeDeltas[index];
+    if (!STACKLESS.includes(byId.get(id).callFrame.functionName)) inValidator = validatorIds.has(id);
+    return { at, inValidator };
+  });
+}
+
 const figures = {};
+const words = process.argv.slice(2);
+const listCases = (kind, cases) =>
+  Object.entries(cases)
+    .map(([name, settings]) => [`${kind}: ${name}`, settings])
+    .filter(([name]) => words.length === 0 || words.some((word) => name.includes(word)));
 
 async function measure(name, work) {
-  const delay = monitorEventLoopDelay();
-  delay.enable();
-  const result = await work();
-  await sleep(30);
-  figures[name] = { outcome: result.error?.code ?? result.status, 'longest pause (ms)': Math.round(delay.max / 1e6) };
-  delay.disable();
+  const { result, ownMs, validatorMs } = await measureTurns(work);
+  figures[name] = {
+    outcome: result.error?.code ?? result.status,
+    'Glovebox (ms)': Math.round(ownMs),
+    'validator (ms)': Math.round(validatorMs),
+  };
   return result;
 }
 
-async function createWarmExecutor(inputSchema, options) {
-  const module = defineModule('m').registerFunction('f', { inputSchema }, () => {});
-  const executor = createExecutor({ modules: [module], typeCheck: false, store: createMemoryStore(), ...options });
+/** The executor has every hook that is given a copy of an input or a result. Its time limits allow for a busy machine. */
+async function createWarmExecutor(module, options) {
+  const executor = createExecutor({
+    modules: [module],
+    typeCheck: false,
+    store: createMemoryStore(),
+    secrets: { m: SECRETS },
+    limits: { timeoutMs: 300_000, cpuMs: 60_000, memoryMb: 1024 },
+    policy: () => 'allow',
+    aroundCall: (_, next) => next(),
+    ...options,
+  });
   await executor.run('');
   return executor;
 }
 
-for (const [name, [inputSchema, input]] of Object.entries(CASES)) {
-  const executor = await createWarmExecutor(inputSchema);
-  await measure(name, () => executor.run(`await modules.m.f(${input})`));
+const defineTool = (config, handler) => defineModule('m').registerFunction('f', config, handler);
+const onEvent = () => {};
+
+for (const [name, [inputSchema, input]] of listCases('input', INPUTS)) {
+  const executor = await createWarmExecutor(defineTool({ inputSchema }, () => {}));
+  await measure(name, () => executor.run(`await modules.m.f(${input})`, { onEvent }));
 }
-for (const [name, [input, times]] of Object.entries(STORED)) {
-  const executor = await createWarmExecutor(z.any(), { policy: () => 'ask' });
+for (const [name, [build, outputSchema]] of listCases('result', RESULTS)) {
+  const value = build();
+  const handler = () => (value instanceof Error ? Promise.reject(value) : value);
+  const executor = await createWarmExecutor(defineTool({ outputSchema }, handler));
+  await measure(name, () => executor.run('await modules.m.f()', { onEvent }));
+}
+for (const [name, buildValue] of listCases('text', { '2,200,000 keys': () => buildDictionary(2_200_000) })) {
+  const content = [{ type: 'text', text: JSON.stringify(buildValue()).slice(0, -1).concat(',"success":true}') }];
+  const executor = await createWarmExecutor(defineModule('m').registerTool('f', {}, () => ({ content })));
+  await measure(name, () => executor.run('await modules.m.f()', { onEvent }));
+}
+for (const [name, [input, times]] of listCases('stored', STORED)) {
+  const executor = await createWarmExecutor(
+    defineTool({ inputSchema: z.any() }, () => {}),
+    { policy: () => 'ask' },
+  );
   const code = `const input = ${input}; await Promise.all(Array.from({ length: ${times} }, () => modules.m.f(input)))`;
-  const { runId, approvals } = await measure(`pausing with ${name}`, () => executor.run(code));
-  const decisions = Object.fromEntries(approvals.map(({ id }) => [id, { approved: true }]));
-  await measure(`resuming with ${name}`, () => executor.resume(runId, { decisions }));
+  await pauseAndResume(name, executor, code);
+}
+for (const [name, buildValue] of listCases('stored', { 'a result of 500,000 keys': buildDictionary })) {
+  const value = buildValue();
+  const module = defineTool({}, () => value).registerFunction('ask', {}, () => {});
+  const executor = await createWarmExecutor(module, { policy: ({ tool }) => (tool === 'ask' ? 'ask' : 'allow') });
+  await pauseAndResume(name, executor, 'await modules.m.f(); await modules.m.ask()');
 }
 console.table(figures);
+
+async function pauseAndResume(name, executor, code) {
+  const { runId, approvals } = await measure(`${name}, pausing`, () => executor.run(code));
+  const decisions = Object.fromEntries(approvals.map(({ id }) => [id, { approved: true }]));
+  await measure(`${name}, resuming`, () => executor.resume(runId, { decisions }));
+}

@@ -27,6 +27,14 @@ export class NotJsonError extends TypeError {
   }
 }
 
+export const CIRCULAR = 'refers back to an object that contains it, which JSON cannot hold';
+export const AMBIGUOUS_KEYS =
+  'is a Map whose keys do not make distinct strings: spread it into an array of pairs first';
+
+export function createTooDeepError(root: string, path: Path): NotJsonError {
+  return new NotJsonError(`${formatPath(root, path.slice(0, 3))}… is nested more than ${MAX_DEPTH} deep`, true);
+}
+
 /**
  * Returns a JSON copy of `value`, or `undefined` for `undefined`. `root` names the value in errors.
  * `replace` is called for each part that has no JSON form. It returns a replacement, wrapped in an array so that
@@ -64,11 +72,8 @@ export function toJson(
   }
 
   function convertObject(value: object): Json | undefined {
-    if (ancestors.includes(value))
-      return replaceOrThrow(value, 'refers back to an object that contains it, which JSON cannot hold');
-    if (ancestors.length >= MAX_DEPTH) {
-      throw new NotJsonError(`${formatPath(root, path.slice(0, 3))}… is nested more than ${MAX_DEPTH} deep`, true);
-    }
+    if (ancestors.includes(value)) return replaceOrThrow(value, CIRCULAR);
+    if (ancestors.length >= MAX_DEPTH) throw createTooDeepError(root, path);
     ancestors.push(value);
     const json = Array.isArray(value) ? convertItems(value) : convertNonArray(value);
     ancestors.pop();
@@ -76,41 +81,18 @@ export function toJson(
   }
 
   function convertNonArray(value: object): Json | undefined {
-    const { toJSON } = value as { toJSON?: unknown };
-    if (Object.getPrototypeOf(value) === Object.prototype && typeof toJSON !== 'function') return convertFields(value);
-
-    if (value instanceof Date && Number.isNaN(value.getTime())) return replaceOrThrow(value, 'is an invalid Date');
-    if (value instanceof ArrayBuffer) return toBase64(new Uint8Array(value));
-    if (value instanceof Uint8Array) return toBase64(value);
-    if (value instanceof DataView) return toBase64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
-    if (typeof toJSON === 'function') return convert(toJSON.call(value));
-    if (value instanceof Map) return convertMap(value);
-    if (value instanceof Set || ArrayBuffer.isView(value)) return convertItems([...(value as Set<unknown>)]);
-    if (value instanceof Error) return convertFields({ ...value, name: value.name, message: value.message });
-    if (value instanceof Promise) return replaceOrThrow(value, 'is a Promise: await it first');
-
-    const tag = Object.prototype.toString.call(value).slice('[object '.length, -1);
-    if (tag === 'RegExp' || tag === 'URLSearchParams') return String(value);
-    if (tag === 'String' || tag === 'Number' || tag === 'Boolean' || tag === 'BigInt') return convert(value.valueOf());
-    if (Symbol.iterator in value && 'next' in value)
-      return replaceOrThrow(value, 'is an iterator: spread it into an array first');
-    // Objects such as a WeakMap keep their contents in internal slots, so copying their fields would produce {}.
-    if (tag !== 'Object' && Object.keys(value).length === 0)
-      return replaceOrThrow(value, `is a ${tag}, which JSON cannot hold`);
-    return convertFields(value);
+    const form = findJsonForm(value);
+    if (!form) return convertFields(value);
+    if (form.kind === 'fields') return convertFields(form.fields);
+    if (form.kind === 'map') return convertMap(form.map);
+    if (form.kind === 'items') return convertItems([...form.items]);
+    if (form.kind === 'bytes') return toBase64(form.bytes);
+    return form.kind === 'none' ? replaceOrThrow(value, form.problem) : convert(form.value);
   }
 
   function convertMap(map: Map<unknown, unknown>): Json | undefined {
     const fields: Record<string, unknown> = Object.create(null);
-    for (const [key, value] of map) {
-      if (Object(key) === key || typeof key === 'symbol' || String(key) in fields) {
-        return replaceOrThrow(
-          map,
-          'is a Map whose keys do not make distinct strings: spread it into an array of pairs first',
-        );
-      }
-      fields[String(key)] = value;
-    }
+    for (const [key, value] of map) if (!addMapEntry(fields, key, value)) return replaceOrThrow(map, AMBIGUOUS_KEYS);
     return convertFields(fields);
   }
 
@@ -141,6 +123,54 @@ export function toJson(
   }
 
   return convert(value);
+}
+
+/** What is converted in place of an object. */
+export type JsonForm =
+  | { kind: 'fields'; fields: object }
+  | { kind: 'map'; map: Map<unknown, unknown> }
+  | { kind: 'items'; items: Iterable<unknown> }
+  | { kind: 'bytes'; bytes: Uint8Array }
+  | { kind: 'value'; value: unknown }
+  | { kind: 'none'; problem: string };
+
+/** Takes an object other than an array. Returns `undefined` if its JSON form is simply its own fields. */
+export function findJsonForm(value: object): JsonForm | undefined {
+  const { toJSON } = value as { toJSON?: unknown };
+  if (Object.getPrototypeOf(value) === Object.prototype && typeof toJSON !== 'function') return undefined;
+
+  if (value instanceof Date && Number.isNaN(value.getTime())) return { kind: 'none', problem: 'is an invalid Date' };
+  if (value instanceof ArrayBuffer) return { kind: 'bytes', bytes: new Uint8Array(value) };
+  if (value instanceof Uint8Array) return { kind: 'bytes', bytes: value };
+  if (value instanceof DataView) {
+    return { kind: 'bytes', bytes: new Uint8Array(value.buffer, value.byteOffset, value.byteLength) };
+  }
+  if (typeof toJSON === 'function') return { kind: 'value', value: toJSON.call(value) };
+  if (value instanceof Map) return { kind: 'map', map: value };
+  if (value instanceof Set || ArrayBuffer.isView(value)) return { kind: 'items', items: value as Set<unknown> };
+  if (value instanceof Error) return { kind: 'fields', fields: { ...value, name: value.name, message: value.message } };
+  if (value instanceof Promise) return { kind: 'none', problem: 'is a Promise: await it first' };
+
+  const tag = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (tag === 'RegExp' || tag === 'URLSearchParams') return { kind: 'value', value: String(value) };
+  if (tag === 'String' || tag === 'Number' || tag === 'Boolean' || tag === 'BigInt') {
+    return { kind: 'value', value: value.valueOf() };
+  }
+  if (Symbol.iterator in value && 'next' in value) {
+    return { kind: 'none', problem: 'is an iterator: spread it into an array first' };
+  }
+  // Objects such as a WeakMap keep their contents in internal slots, so copying their fields would produce {}.
+  if (tag !== 'Object' && Object.keys(value).length === 0) {
+    return { kind: 'none', problem: `is a ${tag}, which JSON cannot hold` };
+  }
+  return undefined;
+}
+
+/** Adds a Map's entry to an object that has no prototype. Returns false if the key makes no string of its own. */
+export function addMapEntry(fields: Record<string, unknown>, key: unknown, value: unknown): boolean {
+  if (Object(key) === key || typeof key === 'symbol' || String(key) in fields) return false;
+  fields[String(key)] = value;
+  return true;
 }
 
 function toBase64(bytes: Uint8Array): string {

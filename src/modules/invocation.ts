@@ -12,12 +12,14 @@ import type { CallError, CallErrorReason, Effect } from '../core/result.js';
 import type { Media, Progress } from '../core/tool-output.js';
 import { describeIssues, UnusableSchemaError } from '../schema/schema.js';
 import { didYouMean } from '../util/suggest.js';
-import { truncate } from '../util/text.js';
+import { runAsSlice, runAtOnce, runInSlices, type Steps } from '../util/time-slicer.js';
 import { formatDisabledWarning, formatToolName } from './build-toolset.js';
 import { callWithTimeout, TIMED_OUT } from './call-timeout.js';
 import { createExtra, type ExtraParts, type Secrets } from './extra.js';
-import { parseResult, toRecordedInput, toSuccessEnvelope, tryToJson } from './json-values.js';
-import { maskSecrets } from './mask-secrets.js';
+import { addSuccessEnvelope, parseResult, toRecordedInput, tryCopyToJson } from './json-values.js';
+import type { JsonCopy } from './large-json/copy.js';
+import { stringifyCopy } from './large-json/stringify.js';
+import { maskAndTruncate, maskCopy, maskSecrets } from './mask-secrets.js';
 import { ErrorCode, ModuleError } from './module-error.js';
 import { type ToolAddress, ToolError } from './tool-error.js';
 import { RemoteModuleError, ToolResultError } from './tool-result.js';
@@ -36,6 +38,8 @@ export interface ValidInput {
 /** The result of a call whose handler returned. */
 export interface CallOutput {
   output: Json | undefined;
+  /** The output as JSON text. It is empty for `undefined`. */
+  text?: string;
   effect: Effect;
   media: Media[];
   /** Says how the result broke its outputSchema. It is set only when the module's `outputValidation` is 'warn'. */
@@ -70,9 +74,9 @@ export class Invocation {
       // An unusable outputSchema must fail now. After the handler has run, it would lose the result of a real call.
       outputSchema?.prepare();
       if (!inputSchema) return { value: {}, json: {} };
-      const validation = await inputSchema.validate(input);
+      const validation = await runAsSlice(() => inputSchema.validate(input));
       if (validation.issues) throw this.createInvalidInputError(describeIssues('input', validation.issues));
-      const json = toRecordedInput(validation.value, input);
+      const json = await runInSlices(toRecordedInput(validation.value, input));
       if (!this.tool.remote) return { value: validation.value, json };
       return { value: input, json, sent: validation.value === input ? undefined : input };
     } catch (error) {
@@ -99,7 +103,7 @@ export class Invocation {
     try {
       returned = await (timeoutMs === undefined ? handler(parts) : callWithTimeout(timeoutMs, parts, handler));
     } catch (error) {
-      throw this.toToolError(error);
+      throw await runInSlices(this.#convertException(error));
     }
     if (returned === TIMED_OUT) throw this.#timeoutError();
     try {
@@ -112,20 +116,27 @@ export class Invocation {
 
   async #validateOutput({ value, media = [] }: ToolOutput): Promise<CallOutput> {
     const { output: outputSchema, outputValidation = this.toolset.outputValidation } = this.tool;
-    const { json, issues } = await parseResult(value, outputSchema);
+    const { copy, issues } = await parseResult(value, outputSchema);
     const problem = issues && describeIssues('result', issues);
     if (problem !== undefined && outputValidation === 'error') throw this.#invalidOutputError(problem);
 
-    const output = outputSchema ? json : toSuccessEnvelope(json);
-    // A tool can report a failure by returning `{ success: false }`. That is masked in the same way as an error.
-    const isFailure = isRecord(output) && output.success === false;
+    const { output, text, isFailure } = await runInSlices(this.#serialize(copy));
     return {
-      output: isFailure ? maskSecrets(output, this.secrets) : output,
+      output,
+      text,
       // The code is read from the raw value, because the outputSchema may have stripped it.
       effect: isFailure ? inferFailureEffect(isRecord(value) ? value.code : undefined) : 'done',
       media: media.map((block) => toJson(block, 'content') as Media),
       warning: problem && maskSecrets(`The result of ${this.#label} breaks its outputSchema. ${problem}`, this.secrets),
     };
+  }
+
+  *#serialize(result: JsonCopy): Steps<{ output: Json | undefined; text: string; isFailure: boolean }> {
+    let copy = this.tool.output ? result : yield* addSuccessEnvelope(result);
+    // A tool can report a failure by returning `{ success: false }`. That is masked in the same way as an error.
+    const isFailure = isRecord(copy.json) && copy.json.success === false;
+    if (isFailure) copy = yield* maskCopy(copy, this.secrets);
+    return { output: copy.json, text: yield* stringifyCopy(copy), isFailure };
   }
 
   /** Copies the known fields of a handler's progress report, with secrets masked in its message. */
@@ -171,11 +182,18 @@ export class Invocation {
    * message. Pass `effect` if it is already known; otherwise it is inferred from the exception.
    */
   toToolError(thrown: unknown, effect?: Effect): ToolError {
+    return runAtOnce(this.#convertException(thrown, effect));
+  }
+
+  /** It takes steps, because an error's metadata can be as large as a result. */
+  *#convertException(thrown: unknown, effect?: Effect): Steps<ToolError> {
     if (thrown instanceof ModuleError) {
-      const { message, code } = thrown;
-      const error: CallError = { reason: 'tool_error', message, code, metadata: tryToJson(thrown.metadata) };
+      const { code } = thrown;
+      const copy = yield* tryCopyToJson(thrown.metadata);
+      const metadata = copy && (yield* maskCopy(copy, this.secrets)).json;
+      const error: CallError = { reason: 'tool_error', message: this.#maskMessage(thrown.message), code, metadata };
       const failureEffect = thrown instanceof RemoteModuleError ? thrown.effect : inferFailureEffect(code);
-      return this.#createMaskedError(error, effect ?? failureEffect, thrown);
+      return new ToolError(this.#address, error, effect ?? failureEffect, thrown);
     }
     if (thrown instanceof ToolResultError) {
       return this.createError('tool_error', thrown.message, effect ?? thrown.effect, thrown.cause);
@@ -186,14 +204,11 @@ export class Invocation {
 
   /** Builds an error for this call. The script sees `message`, and only the host sees `cause`. */
   createError(reason: CallErrorReason, message: string, effect: Effect, cause?: unknown): ToolError {
-    return this.#createMaskedError({ reason, message }, effect, cause);
+    return new ToolError(this.#address, { reason, message: this.#maskMessage(message) }, effect, cause);
   }
 
-  #createMaskedError(error: CallError, effect: Effect, cause: unknown): ToolError {
-    // Masking comes first, because truncation could leave part of a secret that no longer matches.
-    const message = truncate(maskSecrets(error.message, this.secrets), MAX_ERROR_MESSAGE_CHARS, '… (cut)');
-    const metadata = error.metadata && maskSecrets(error.metadata, this.secrets);
-    return new ToolError(this.#address, { ...error, message, metadata }, effect, cause);
+  #maskMessage(message: string): string {
+    return maskAndTruncate(message, this.secrets, MAX_ERROR_MESSAGE_CHARS);
   }
 }
 

@@ -1,6 +1,11 @@
 // Converts a tool's input and result to the JSON that scripts and records hold.
-import { isRecord, type Json, toJson } from '../../sandbox/json.js';
+import { isRecord, type Json } from '../../sandbox/json.js';
 import type { Issue, Schema } from '../schema/schema.js';
+import { runAsSlice, runInSlices, type Steps } from '../util/time-slicer.js';
+import { copyToJson, type JsonCopy, type Layout, MAX_SPREAD_KEYS } from './large-json/copy.js';
+import { stringifyCopy } from './large-json/stringify.js';
+
+const copyResult = (value: unknown) => runInSlices(copyToJson(value, 'result'));
 
 /**
  * Validates a handler's result and converts it to JSON. If it breaks the schema, this returns the unparsed result
@@ -9,27 +14,26 @@ import type { Issue, Schema } from '../schema/schema.js';
 export async function parseResult(
   value: unknown,
   schema: Schema | undefined,
-): Promise<{ json: Json | undefined; issues?: readonly Issue[] | undefined }> {
-  if (!schema?.parses) {
-    const json = toJson(value, 'result');
-    return { json, issues: (await schema?.validate(json))?.issues };
+): Promise<{ copy: JsonCopy; issues?: readonly Issue[] | undefined }> {
+  if (!schema) return { copy: await copyResult(value) };
+  if (schema.parses) {
+    const rawValidation = await runAsSlice(() => schema.validate(value));
+    if (!rawValidation.issues) return { copy: await copyResult(rawValidation.value) };
+    // The JSON form may still be valid. For example, a Date becomes the string that the schema asks for.
   }
-  const rawValidation = await schema.validate(value);
-  if (!rawValidation.issues) return { json: toJson(rawValidation.value, 'result') };
-
-  // The JSON form may still be valid. For example, a Date becomes the string that the schema asks for.
-  const json = toJson(value, 'result');
-  const jsonValidation = await schema.validate(json);
-  if (jsonValidation.issues) return { json, issues: jsonValidation.issues };
-  return { json: toJson(jsonValidation.value, 'result') };
+  const copy = await copyResult(value);
+  const validation = await runAsSlice(() => schema.validate(copy.json));
+  if (validation.issues || !schema.parses) return { copy, issues: validation.issues };
+  return { copy: await copyResult(validation.value) };
 }
 
 /**
  * Returns the JSON of a parsed input, for the call's record. If that JSON could lose data, this returns the input as
  * the script wrote it, so that two different inputs are never recorded as the same one.
  */
-export function toRecordedInput(parsed: unknown, written: Json): Json {
-  const json = tryToJson(parsed);
+export function* toRecordedInput(parsed: unknown, written: Json): Steps<Json> {
+  const json = (yield* tryCopyToJson(parsed))?.json;
+  yield;
   return json !== undefined && !mayLoseDataInJson(parsed) ? json : written;
 }
 
@@ -43,26 +47,55 @@ function mayLoseDataInJson(value: unknown): boolean {
 }
 
 /** Returns `undefined` for a value that has no JSON form. A schema's transform or an error's metadata can hold one. */
-export function tryToJson(value: unknown): Json | undefined {
+export function* tryCopyToJson(value: unknown): Steps<JsonCopy | undefined> {
   try {
-    return toJson(value, 'value');
+    return yield* copyToJson(value, 'value');
   } catch {
     return undefined;
   }
 }
 
-/**
- * Converts a result to `{ success: true, ... }` or `{ success: false, error: string }`, which is the type that scripts
- * are told to expect from a tool with no outputSchema.
- */
+/** Converts a result to `{ success: true, ... }` or `{ success: false, error: string }`. */
 export function toSuccessEnvelope(value: Json | undefined): Json {
   if (value === undefined) return { success: true };
-  if (!isRecord(value)) return { success: true, result: value };
-  const { success, error, message } = value;
-  if (success === undefined) return { success: true, ...value };
-  // A `success` that is not a boolean is the tool's own data.
-  if (typeof success !== 'boolean') return { success: true, result: value };
-  if (success || typeof error === 'string') return value;
-  if (error !== undefined && error !== null) return { ...value, error: JSON.stringify(error) };
-  return { ...value, error: typeof message === 'string' ? message : 'The tool failed and gave no reason.' };
+  if (needsWrapping(value)) return { success: true, result: value };
+  const fields = value as Fields;
+  if (fields.success === undefined) return { success: true, ...fields };
+  if (!lacksErrorText(fields)) return fields;
+  return { ...fields, error: describeFailure(fields, JSON.stringify(fields.error)) };
+}
+
+type Fields = { [key: string]: Json };
+
+/** A `success` that is not a boolean is the tool's own data. */
+const needsWrapping = (value: Json) => !isRecord(value) || !['undefined', 'boolean'].includes(typeof value.success);
+
+const lacksErrorText = ({ success, error }: Fields) => success === false && typeof error !== 'string';
+
+function describeFailure({ error, message }: Fields, errorJson: string): string {
+  if (error !== undefined && error !== null) return errorJson;
+  return typeof message === 'string' ? message : 'The tool failed and gave no reason.';
+}
+
+/** Does the same as `toSuccessEnvelope` for a copy of any size, and keeps its layouts up to date. */
+export function* addSuccessEnvelope({ json, layouts }: JsonCopy): Steps<JsonCopy> {
+  const layout = layouts.get(json);
+  if (json === undefined || !layout) return { json: toSuccessEnvelope(json), layouts };
+  const withLayout = (json: Json, layout: Layout) => ({ json, layouts: layouts.set(json, layout) });
+  if (needsWrapping(json)) return withLayout(toSuccessEnvelope(json), { keys: ['success', 'result'], cuts: [1] });
+
+  const fields = json as Fields;
+  const { keys = [], cuts } = layout;
+  if (fields.success === undefined) {
+    // An object with too many keys to spread is changed in place. Its text still starts with `success`.
+    const envelope = keys.length > MAX_SPREAD_KEYS ? Object.assign(fields, { success: true }) : toSuccessEnvelope(json);
+    if (keys.includes('success')) return withLayout(envelope, layout);
+    return withLayout(envelope, { keys: ['success'].concat(keys), cuts: cuts.map((cut) => cut + 1) });
+  }
+  if (!lacksErrorText(fields)) return { json, layouts };
+  fields.error = describeFailure(fields, yield* stringifyCopy({ json: fields.error, layouts }));
+  return withLayout(
+    json,
+    keys.includes('error') ? layout : { keys: keys.concat('error'), cuts: [...cuts, keys.length] },
+  );
 }

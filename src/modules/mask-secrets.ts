@@ -1,6 +1,12 @@
 // Removes a module's secrets from errors and other messages before a script or a record gets them.
 import type { Json } from '../../sandbox/json.js';
+import { truncate } from '../util/text.js';
+import type { Steps } from '../util/time-slicer.js';
 import type { Secrets } from './extra.js';
+import { type JsonCopy, type Layout, setField } from './large-json/copy.js';
+
+const MASK = '[secret]';
+const CHARS_PER_STEP = 64 * 1024;
 
 /** A shorter secret is not masked. It would match inside ordinary words, and the masked words would reveal it. */
 const MIN_SECRET_LENGTH = 4;
@@ -11,21 +17,98 @@ const MIN_SECRET_LENGTH = 4;
  * other form is not found.
  */
 export function maskSecrets<T extends Json>(value: T, secrets: Secrets | undefined): T {
+  const forms = listAllForms(secrets);
+  return forms.length === 0 ? value : (maskValue(value, forms) as T);
+}
+
+/** Masks text and cuts it to `maxChars`. Masking comes first, because the cut could leave part of a secret. */
+export function maskAndTruncate(text: string, secrets: Secrets | undefined, maxChars: number): string {
+  const forms = listAllForms(secrets);
+  // Even if it were nothing but the longest secret, a start of this length would still fill `maxChars` once masked.
+  const enoughChars = (maxChars / MASK.length + 2) * Math.max(forms[0]?.length ?? 0, MASK.length);
+  return truncate(maskText(text.slice(0, enoughChars), forms), maxChars, '… (cut)');
+}
+
+/** Does what `maskSecrets` does, in steps, for a value of any size. */
+export function* maskCopy(copy: JsonCopy, secrets: Secrets | undefined): Steps<JsonCopy> {
+  const forms = listAllForms(secrets);
+  if (forms.length === 0 || copy.json === undefined) return copy;
+  const layouts = new Map<unknown, Layout>();
+
+  function* maskLarge(json: Json): Steps<Json> {
+    if (typeof json === 'string') return yield* maskLongText(json, forms);
+    const layout = copy.layouts.get(json);
+    if (!layout) return maskValue(json, forms);
+
+    const members = json as Record<string | number, Json>;
+    const masked = layout.keys ? {} : [];
+    const keys: string[] = [];
+    const cuts = new Set(layout.cuts);
+    for (let index = 0; index < (layout.keys ?? (json as Json[])).length; index++) {
+      const key = layout.keys?.[index] ?? index;
+      const isCut = cuts.has(index);
+      let maskedKey = key;
+      if (typeof key === 'string') {
+        maskedKey = isCut ? yield* maskLongText(key, forms) : maskText(key, forms);
+        keys.push(maskedKey);
+      }
+      if (Object.hasOwn(members, key)) {
+        const member = members[key] as Json;
+        setField(masked, maskedKey, isCut ? yield* maskLarge(member) : maskValue(member, forms));
+      }
+      if (isCut) yield;
+    }
+    layouts.set(masked, { keys: layout.keys && keys, cuts: layout.cuts });
+    return masked;
+  }
+
+  return { json: yield* maskLarge(copy.json), layouts };
+}
+
+function maskValue(json: Json, forms: readonly string[]): Json {
+  if (typeof json === 'string') return maskText(json, forms);
+  if (typeof json !== 'object' || json === null) return json;
+  if (Array.isArray(json)) return json.map((item) => maskValue(item, forms));
+  return Object.fromEntries(
+    Object.entries(json).map(([key, field]) => [maskText(key, forms), maskValue(field, forms)]),
+  );
+}
+
+function maskText(text: string, forms: readonly string[]): string {
+  return forms.reduce((masked, form) => (form.length > masked.length ? masked : masked.replaceAll(form, MASK)), text);
+}
+
+function* maskLongText(text: string, forms: readonly string[]): Steps<string> {
+  if (text.length <= CHARS_PER_STEP) return maskText(text, forms);
+  let masked = text;
+  for (const form of forms) {
+    if (masked.includes(form)) masked = yield* replaceInSteps(masked, form);
+    yield;
+  }
+  return masked;
+}
+
+function* replaceInSteps(text: string, form: string): Steps<string> {
+  let replaced = '';
+  for (let start = 0; start < text.length; ) {
+    const end = start + CHARS_PER_STEP + form.length;
+    const parts = text.slice(start, end).split(form);
+    // The form may begin in the last few characters and end after them. Those are left for the next step.
+    const tail = parts.pop() as string;
+    const carried = end >= text.length ? 0 : Math.min(tail.length, form.length - 1);
+    replaced += [...parts, tail.slice(0, tail.length - carried)].join(MASK);
+    start = end - carried;
+    yield;
+  }
+  return replaced;
+}
+
+/** The longest goes first, because one secret may contain another. */
+function listAllForms(secrets: Secrets | undefined): string[] {
   const maskable = Object.values(secrets ?? {}).filter(
     (secret): secret is string => typeof secret === 'string' && secret.length >= MIN_SECRET_LENGTH,
   );
-  // The longest goes first, because one secret may contain another.
-  const forms = [...new Set(maskable.flatMap(listForms))].sort((a, b) => b.length - a.length);
-  if (forms.length === 0) return value;
-
-  const maskText = (text: string) => forms.reduce((masked, form) => masked.replaceAll(form, '[secret]'), text);
-  const mask = (json: Json): Json => {
-    if (typeof json === 'string') return maskText(json);
-    if (typeof json !== 'object' || json === null) return json;
-    if (Array.isArray(json)) return json.map(mask);
-    return Object.fromEntries(Object.entries(json).map(([key, field]) => [maskText(key), mask(field)]));
-  };
-  return mask(value) as T;
+  return [...new Set(maskable.flatMap(listForms))].sort((a, b) => b.length - a.length);
 }
 
 function listForms(secret: string): string[] {

@@ -2,6 +2,7 @@
 import { isRecord } from '../../sandbox/json.js';
 import type { Media } from '../core/tool-output.js';
 import { brandClass } from '../util/brand.js';
+import { parseInSlices } from './large-json/parse.js';
 import { ErrorCode, ModuleError } from './module-error.js';
 import type { ToolOutput } from './toolset.js';
 
@@ -43,7 +44,7 @@ brandClass(RemoteModuleError, 'RemoteModuleError');
  * `structuredContent` if there is any, and otherwise the readable content blocks. Throws if the result has `isError`,
  * or a block of type 'error', which is not in the protocol but which some servers send in its place.
  */
-export function readToolResult(result: ToolResult): ToolOutput {
+export async function readToolResult(result: ToolResult): Promise<ToolOutput> {
   if (!isRecord(result) || !(Array.isArray(result.content) || 'structuredContent' in result || 'isError' in result)) {
     throw new TypeError(
       'A registerTool handler must return { content, structuredContent }. To return a bare value, use registerFunction.',
@@ -51,14 +52,14 @@ export function readToolResult(result: ToolResult): ToolOutput {
   }
   const { content = [], structuredContent, isError } = result as ToolResult;
   if (isError || content.some(({ type }) => type === 'error')) {
-    throw parseErrorResult(joinTextBlocks(content.map(errorBlockToText)), structuredContent);
+    throw await parseErrorResult(joinTextBlocks(content.map(errorBlockToText)), structuredContent);
   }
   if (structuredContent !== undefined) {
     return { value: structuredContent, media: content.filter(({ type }) => type !== 'text') };
   }
-  const values = content
-    .filter(isReadable)
-    .map((block) => (block.type === 'text' ? parseIfJson(String(block.text)) : block));
+  const values = await Promise.all(
+    content.filter(isReadable).map((block) => (block.type === 'text' ? parseIfJson(String(block.text)) : block)),
+  );
   return { value: values.length > 1 ? values : values[0], media: content.filter((block) => !isReadable(block)) };
 }
 
@@ -80,8 +81,8 @@ function isReadable({ type, resource }: Media): boolean {
 }
 
 /** Returns a `ModuleError` if the result holds the JSON of one, and otherwise a `ToolResultError`. */
-function parseErrorResult(text: string, structured: unknown): Error {
-  for (const json of [structured, parseIfJson(text)]) {
+async function parseErrorResult(text: string, structured: unknown): Promise<Error> {
+  for (const json of [structured, await parseIfJson(text)]) {
     if (!isRecord(json) || typeof json.error !== 'string') continue;
     const code = Object.values(ErrorCode).find((known) => known === json.code);
     if (code) return new ModuleError(code, json.error, isRecord(json.metadata) ? json.metadata : undefined);
@@ -99,15 +100,19 @@ const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
  * Parses JSON. An integer that would be rounded, such as a 64-bit id, becomes a string. So does a number that would
  * overflow. Python also writes `NaN`, which becomes null, and `Infinity`, which becomes a string.
  */
-export function parseJsonLosslessly(text: string): unknown {
+export async function parseJsonLosslessly(text: string): Promise<unknown> {
+  return parseInSlices(text, parsePieceLosslessly);
+}
+
+function parsePieceLosslessly(text: string): unknown {
   return JSON.parse(MAY_HAVE_UNSAFE_NUMBER.test(text) ? text.replace(STRING_OR_NUMBER, rewriteUnsafeNumber) : text);
 }
 
 /** Parses text that is a JSON object or array, and returns any other text unchanged. */
-function parseIfJson(text: string): unknown {
+async function parseIfJson(text: string): Promise<unknown> {
   if (!/^\s*[[{]/.test(text)) return text;
   try {
-    return parseJsonLosslessly(text);
+    return await parseJsonLosslessly(text);
   } catch {
     return text;
   }

@@ -2,6 +2,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const SLICE_MS = 10;
 
+/** It waits twice, because the first immediate may run in this same turn, before any timer or I/O. */
+const waitForTurn = () => nextTurn().then(() => nextTurn());
+
 /** Spreads work over several turns of the event loop, so that a script with much data cannot block the host. */
 export class TimeSlicer {
   #spentMs = 0;
@@ -26,13 +29,82 @@ export class TimeSlicer {
     this.#spentMs += performance.now() - startedAt;
     if (this.#spentMs > SLICE_MS) {
       this.#spentMs = 0;
-      // It waits twice, because the first immediate may run in this same turn, before any timer or I/O.
-      this.#yielding ??= nextTurn()
-        .then(() => nextTurn())
-        .then(() => {
-          this.#yielding = undefined;
-        });
+      this.#yielding ??= waitForTurn().then(() => {
+        this.#yielding = undefined;
+      });
     }
     return result;
   }
+}
+
+/** Work that can be interrupted. It yields wherever the event loop may run, and returns its result. */
+export type Steps<Result> = Generator<void, Result, void>;
+
+/** New work runs without a break for this long, so that only very large values ever make a call wait. */
+const FIRST_SLICE_MS = 100;
+
+/** Less time than this is carried over to the next turn, which spares small calls the cost of scheduling a reset. */
+const MIN_RESET_MS = 1;
+
+/** The time that `runInSlices` has taken in this turn of the event loop. All runs share it, as they share the thread. */
+let spentInTurnMs = 0;
+let lastTurnInQueue: Promise<void> = Promise.resolve();
+
+/**
+ * Runs `steps` to their end, and lets the event loop run whenever this turn's time is used up. Work that fits in the
+ * turn is done synchronously. Work that does not takes turns with all other such work.
+ */
+export function runInSlices<Result>(steps: Steps<Result>): Result | Promise<Result> {
+  const finished = runSlice(steps, FIRST_SLICE_MS);
+  return finished ? finished.value : runLaterSlices(steps);
+}
+
+/** Runs work that cannot be interrupted, such as a validator, in a turn that still has time for it. */
+export function runAsSlice<Result>(work: () => Result): Result | Promise<Result> {
+  return runInSlices(toSingleStep(work));
+}
+
+/** Runs `steps` to their end with no break. It is for work that cannot wait. */
+export function runAtOnce<Result>(steps: Steps<Result>): Result {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+// biome-ignore lint/correctness/useYield: a single step has nowhere to yield
+function* toSingleStep<Result>(work: () => Result): Steps<Result> {
+  return work();
+}
+
+async function runLaterSlices<Result>(steps: Steps<Result>): Promise<Result> {
+  for (;;) {
+    lastTurnInQueue = lastTurnInQueue.then(waitForTurn);
+    await lastTurnInQueue;
+    const finished = runSlice(steps, spentInTurnMs + SLICE_MS);
+    if (finished) return finished.value;
+  }
+}
+
+/** Takes steps until the turn's time reaches `untilMs`. Returns `undefined` if there are more. */
+function runSlice<Result>(steps: Steps<Result>, untilMs: number): { value: Result } | undefined {
+  while (spentInTurnMs < untilMs) {
+    const startedAt = performance.now();
+    try {
+      const step = steps.next();
+      if (step.done) return step;
+    } finally {
+      chargeTurn(performance.now() - startedAt);
+    }
+  }
+  return undefined;
+}
+
+function chargeTurn(ms: number): void {
+  const needsReset = spentInTurnMs < MIN_RESET_MS && spentInTurnMs + ms >= MIN_RESET_MS;
+  spentInTurnMs += ms;
+  if (!needsReset) return;
+  void nextTurn().then(() => {
+    spentInTurnMs = 0;
+  });
 }

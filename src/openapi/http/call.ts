@@ -80,7 +80,7 @@ export async function callOperation(
     const message = `${label} succeeded, but its response is too large (${limit}). Ask it for less.`;
     throw createCallError({ message, mayHaveWritten: !call.isRead, status: reply.response.status });
   }
-  const output = decodeBody(operation, reply.response.headers, reply.bytes);
+  const output = await decodeBody(operation, reply.response.headers, reply.bytes);
   return input.withResponse ? { ...output, value: buildFullResponse(output.value, input, reply, call) } : output;
 }
 

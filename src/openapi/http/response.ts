@@ -6,7 +6,7 @@ import type { ToolOutput } from '../../modules/toolset.js';
 import type { Operation } from '../document/operation.js';
 import { classifyMediaType, stripParameters } from '../media-types.js';
 
-export function decodeBody({ results, name }: Operation, headers: Headers, bytes: Buffer): ToolOutput {
+export async function decodeBody({ results, name }: Operation, headers: Headers, bytes: Buffer): Promise<ToolOutput> {
   const declaredKinds = results.map((result) => (typeof result === 'object' ? result.kind : result));
   const contentType = headers.get('content-type');
   const kind = contentType === null ? undefined : classifyMediaType(contentType);
@@ -20,7 +20,7 @@ export function decodeBody({ results, name }: Operation, headers: Headers, bytes
     kind === 'json' ? expectsJson || !(expectsText || expectsFile) : expectsJson && !expectsText && !expectsFile;
   if (mayBeJson) {
     try {
-      return { value: parseJsonLosslessly(decodeText(bytes, contentType)) };
+      return { value: await parseJsonLosslessly(decodeText(bytes, contentType)) };
     } catch {
       // The script gets the body as it is, and the output check reports that it is not what the document promised.
     }

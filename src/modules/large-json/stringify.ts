@@ -1,0 +1,52 @@
+// Serialises a JSON copy in steps. Its layouts say which parts are small enough for one call of `JSON.stringify`.
+import type { Json } from '../../../sandbox/json.js';
+import { runInSlices, type Steps } from '../../util/time-slicer.js';
+import { copyToJson, type JsonCopy, type Layout } from './copy.js';
+
+/** Returns text that parses to the copy. It is empty for `undefined`. */
+export function* stringifyCopy({ json, layouts }: JsonCopy): Steps<string> {
+  const layout = layouts.get(json);
+  if (!layout) return JSON.stringify(json) ?? '';
+
+  const { keys, cuts } = layout;
+  const length = keys?.length ?? (json as Json[]).length;
+  const members = json as Record<string | number, Json>;
+  let text = '';
+  const append = (part: string) => {
+    // Adding strings links them. A join would copy the text again at each level of nesting.
+    if (part !== '') text += text === '' ? part : `,${part}`;
+  };
+
+  let start = 0;
+  for (const cut of cuts) {
+    append(stringifyMembers(members, keys, start, cut));
+    const key = keys?.[cut] ?? cut;
+    if (Object.hasOwn(members, key)) {
+      const member = yield* stringifyCopy({ json: members[key], layouts });
+      append(keys ? `${JSON.stringify(key)}:${member}` : member);
+    }
+    start = cut + 1;
+    yield;
+  }
+  append(stringifyMembers(members, keys, start, length));
+  return keys ? `{${text}}` : `[${text}]`;
+}
+
+/** Returns the members from `start` up to `end`, with commas between them and no brackets. */
+function stringifyMembers(members: object, keys: Layout['keys'], start: number, end: number): string {
+  if (!keys) return JSON.stringify((members as Json[]).slice(start, end)).slice(1, -1);
+  return keys
+    .slice(start, end)
+    .filter((key) => Object.hasOwn(members, key))
+    .map((key) => `${JSON.stringify(key)}:${JSON.stringify(Reflect.get(members, key))}`)
+    .join();
+}
+
+/** Serialises a value of any size without blocking the host. The text is empty for `undefined`. */
+export function stringifyInSlices(value: unknown): string | Promise<string> {
+  return runInSlices(copyAndStringify(value));
+}
+
+function* copyAndStringify(value: unknown): Steps<string> {
+  return yield* stringifyCopy(yield* copyToJson(value, 'value'));
+}
