@@ -57,15 +57,15 @@ interface Frame {
   map: Map<unknown, unknown> | undefined;
 }
 
-/** `root` names the value in errors. Throws `NotJsonError`. */
-export function* copyToJson(value: unknown, root: string): Steps<JsonCopy> {
-  const copier = new Copier(root);
+/** Returns the copy, and the number of values in it. `root` names the value in errors. Throws `NotJsonError`. */
+export function* copyToJson(value: unknown, root: string, maxDepth = MAX_DEPTH): Steps<JsonCopy & { values: number }> {
+  const copier = new Copier(root, maxDepth);
   const json = copier.convert(value);
   for (let frame = copier.frames.at(-1); frame; frame = copier.frames.at(-1)) {
     if (frame.map) yield* copier.readMap(frame, frame.map);
     if (copier.copyUntilCut()) yield;
   }
-  return { json, layouts: copier.layouts };
+  return { json, layouts: copier.layouts, values: copier.values };
 }
 
 /** Sets a field, also if its name is `__proto__`, which an assignment would take for the prototype. */
@@ -77,17 +77,19 @@ export function setField(target: Members, key: string | number, value: unknown):
 class Copier {
   readonly frames: Frame[] = [];
   readonly layouts = new Map<unknown, Layout>();
+  values = 1;
   /** Unlike `frames`, this also holds an object that stands for another, such as one with a `toJSON`. */
   readonly #ancestors: object[] = [];
   #valuesLeft = VALUES_PER_STEP;
 
-  constructor(private readonly root: string) {}
+  constructor(private readonly root: string, private readonly maxDepth: number) {}
 
   /** Copies members until the step is used up, which returns true, or until it reaches the end or a Map. */
   copyUntilCut(): boolean {
     for (let frame = this.frames.at(-1); frame && !frame.map; frame = this.frames.at(-1)) {
       if (this.#copyMembers(frame)) {
         this.frames.pop();
+        this.values += frame.length;
         while (this.#ancestors.length > frame.depth) this.#ancestors.pop();
       }
       if (this.#valuesLeft <= 0) {
@@ -110,8 +112,12 @@ class Copier {
         target[key] = json ?? null;
       } else {
         this.#valuesLeft -= Math.floor(key.length / CHARS_PER_VALUE);
-        if (json === undefined) delete target[key];
-        else if (json !== member || source !== target) setField(target, key, json);
+        if (json === undefined) {
+          delete target[key];
+          this.values--;
+        } else if (json !== member || source !== target) {
+          setField(target, key, json);
+        }
       }
       if (--this.#valuesLeft <= 0 || this.frames.length > frameCount) return false;
     }
@@ -131,7 +137,7 @@ class Copier {
 
   #convertObject(value: object, depth: number): Json | undefined {
     if (this.#ancestors.includes(value)) throw this.#createError(CIRCULAR);
-    if (this.#ancestors.length >= MAX_DEPTH) throw createTooDeepError(this.root, this.#path);
+    if (this.#ancestors.length >= this.maxDepth) throw createTooDeepError(this.root, this.#path);
     this.#ancestors.push(value);
     if (Array.isArray(value)) return this.#open(value, [], undefined, depth);
 

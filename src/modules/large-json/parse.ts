@@ -7,6 +7,8 @@ import { setField } from './copy.js';
 /** Text of this length is parsed in one go. */
 const MAX_WHOLE_CHARS = 1024 * 1024;
 const CHARS_PER_PIECE = 64 * 1024;
+/** Deeper text is left to `JSON.parse`. This leaves room for a stored record around the deepest value allowed. */
+const MAX_SCAN_DEPTH = 2 * MAX_DEPTH;
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
@@ -28,6 +30,11 @@ interface Container {
 }
 
 type Parse = (text: string) => unknown;
+
+/** Returns a new copy of a call's output, from its text. Empty text stands for `undefined`. */
+export function parseOutput(text: string): Json | undefined | Promise<Json> {
+  return text === '' ? undefined : parseInSlices(text);
+}
 
 /** Returns what `parse` would for the whole text, without blocking the host. Throws a `SyntaxError`. */
 export function parseInSlices(text: string, parse: Parse = JSON.parse): Json | Promise<Json> {
@@ -66,7 +73,7 @@ function* findLargeRoot(text: string): Steps<Container | undefined> {
   const stack = [outside];
   for (let position = 0; position < text.length; ) {
     position = scan(text, position, stack);
-    if (stack.length > MAX_DEPTH + 1) return undefined;
+    if (stack.length > MAX_SCAN_DEPTH) return undefined;
     yield;
   }
   if (stack.length > 1 || outside.pieces.length > 0) throw new SyntaxError('The JSON is not one whole value.');

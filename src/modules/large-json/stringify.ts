@@ -42,11 +42,19 @@ function stringifyMembers(members: object, keys: Layout['keys'], start: number, 
     .join();
 }
 
-/** Serialises a value of any size without blocking the host. The text is empty for `undefined`. */
-export function stringifyInSlices(value: unknown): string | Promise<string> {
+export interface JsonText {
+  /** It is empty for `undefined`. */
+  text: string;
+  /** The number of values in it, counting objects and arrays. */
+  values: number;
+}
+
+/** Serialises a value that is already JSON, of any size or depth, without blocking the host. */
+export function stringifyInSlices(value: unknown): JsonText | Promise<JsonText> {
   return runInSlices(copyAndStringify(value));
 }
 
-function* copyAndStringify(value: unknown): Steps<string> {
-  return yield* stringifyCopy(yield* copyToJson(value, 'value'));
+function* copyAndStringify(value: unknown): Steps<JsonText> {
+  const copy = yield* copyToJson(value, 'value', Infinity);
+  return { text: yield* stringifyCopy(copy), values: copy.values };
 }
