@@ -154,6 +154,7 @@ async function measure(name, work) {
     'Glovebox (ms)': Math.round(ownMs),
     'validator (ms)': Math.round(validatorMs),
   };
+  console.error(name, figures[name]);
   return result;
 }
 

@@ -37,8 +37,8 @@ export function parseOutput(text: string): Json | undefined | Promise<Json> {
 }
 
 /** Returns what `parse` would for the whole text, without blocking the host. Throws a `SyntaxError`. */
-export function parseInSlices(text: string, parse: Parse = JSON.parse): Json | Promise<Json> {
-  return runInSlices(parseInSteps(text, parse)) as Json | Promise<Json>;
+export function parseInSlices<Value = Json>(text: string, parse: Parse = JSON.parse): Value | Promise<Value> {
+  return runInSlices(parseInSteps(text, parse)) as Value | Promise<Value>;
 }
 
 function* parseInSteps(text: string, parse: Parse): Steps<unknown> {
