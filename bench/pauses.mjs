@@ -154,7 +154,7 @@ async function measure(name, work) {
     'Glovebox (ms)': Math.round(ownMs),
     'validator (ms)': Math.round(validatorMs),
   };
-  console.error(name, figures[name]);
+  console.error(`${name}: ${Object.values(figures[name]).join(', ')}`);
   return result;
 }
 
@@ -185,12 +185,12 @@ for (const [name, [build, outputSchema]] of listCases('result', RESULTS)) {
   const value = build();
   const handler = () => (value instanceof Error ? Promise.reject(value) : value);
   const executor = await createWarmExecutor(defineTool({ outputSchema }, handler));
-  await measure(name, () => executor.run('await modules.m.f()', { onEvent }));
+  await measure(name, () => executor.run('await modules.m.f(); return 1', { onEvent }));
 }
 for (const [name, buildValue] of listCases('text', { '2,200,000 keys': () => buildDictionary(2_200_000) })) {
   const content = [{ type: 'text', text: JSON.stringify(buildValue()).slice(0, -1).concat(',"success":true}') }];
   const executor = await createWarmExecutor(defineModule('m').registerTool('f', {}, () => ({ content })));
-  await measure(name, () => executor.run('await modules.m.f()', { onEvent }));
+  await measure(name, () => executor.run('await modules.m.f(); return 1', { onEvent }));
 }
 for (const [name, [input, times]] of listCases('stored', STORED)) {
   const executor = await createWarmExecutor(

@@ -10,6 +10,12 @@ export type ToolFilter = (tool: { module: string; tool: string; annotations: Too
 /** Users with the same tools share one subset, and so its declarations. This bounds the subsets kept for one module. */
 const MAX_SUBSETS = 100;
 
+/** A subset keeps its declarations in memory, which take some kilobytes for each tool. So its tools are counted too. */
+const MAX_CACHED_TOOLS = 10_000;
+
+/** A module that is too large for `MAX_CACHED_TOOLS` still has room for this many of its largest subsets. */
+const MIN_SUBSETS = 4;
+
 const subsets = new WeakMap<Toolset, LRUCache<string, Toolset>>();
 
 /** A module whose tools are all hidden is left out, as even its name and description may be private. */
@@ -29,11 +35,19 @@ export function filterToolsets(toolsets: readonly Toolset[], filter: ToolFilter)
 }
 
 function getSubset(toolset: Toolset, names: readonly string[]): Toolset {
-  const cache = getOrCreate(subsets, toolset, () => new LRUCache<string, Toolset>({ max: MAX_SUBSETS }));
+  const cache = getOrCreate(subsets, toolset, () => createCache(toolset));
   const key = JSON.stringify(names);
   const subset = cache.get(key) ?? createSubset(toolset, names);
   cache.set(key, subset);
   return subset;
+}
+
+const countTools = ({ tools, disabled }: Toolset) => tools.size + disabled.size;
+
+function createCache(toolset: Toolset): LRUCache<string, Toolset> {
+  const maxSize = Math.max(MAX_CACHED_TOOLS, MIN_SUBSETS * countTools(toolset));
+  // The cache refuses a size of 0.
+  return new LRUCache({ max: MAX_SUBSETS, maxSize, sizeCalculation: (subset) => countTools(subset) || 1 });
 }
 
 function createSubset(toolset: Toolset, names: readonly string[]): Toolset {

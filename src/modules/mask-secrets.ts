@@ -3,7 +3,8 @@ import type { Json } from '../../sandbox/json.js';
 import { truncate } from '../util/text.js';
 import type { Steps } from '../util/time-slicer.js';
 import type { Secrets } from './extra.js';
-import { type JsonCopy, type Layout, setField } from './large-json/copy.js';
+import { type JsonCopy, type Layout, MAX_SPREAD_KEYS, setField } from './large-json/copy.js';
+import { rememberFirstKeys } from './large-json/first-keys.js';
 
 const MASK = '[secret]';
 const CHARS_PER_STEP = 64 * 1024;
@@ -58,6 +59,7 @@ export function* maskCopy(copy: JsonCopy, secrets: Secrets | undefined): Steps<J
       }
       if (isCut) yield;
     }
+    if (keys.length > MAX_SPREAD_KEYS) rememberFirstKeys(masked, keys);
     layouts.set(masked, { keys: layout.keys && keys, cuts: layout.cuts });
     return masked;
   }

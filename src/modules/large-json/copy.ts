@@ -16,6 +16,7 @@ import {
   toJson,
 } from '../../../sandbox/json.js';
 import type { Steps } from '../../util/time-slicer.js';
+import { rememberFirstKeys } from './first-keys.js';
 
 /** How an array or an object that took more than one step was split. */
 export interface Layout {
@@ -82,7 +83,10 @@ class Copier {
   readonly #ancestors: object[] = [];
   #valuesLeft = VALUES_PER_STEP;
 
-  constructor(private readonly root: string, private readonly maxDepth: number) {}
+  constructor(
+    private readonly root: string,
+    private readonly maxDepth: number,
+  ) {}
 
   /** Copies members until the step is used up, which returns true, or until it reaches the end or a Map. */
   copyUntilCut(): boolean {
@@ -90,6 +94,7 @@ class Copier {
       if (this.#copyMembers(frame)) {
         this.frames.pop();
         this.values += frame.length;
+        if (frame.keys && frame.length > MAX_SPREAD_KEYS) rememberFirstKeys(frame.target, frame.keys);
         while (this.#ancestors.length > frame.depth) this.#ancestors.pop();
       }
       if (this.#valuesLeft <= 0) {

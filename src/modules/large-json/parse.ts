@@ -3,6 +3,7 @@
 import { type Json, MAX_DEPTH } from '../../../sandbox/json.js';
 import { runInSlices, type Steps } from '../../util/time-slicer.js';
 import { setField } from './copy.js';
+import { MAX_FIRST_KEYS, rememberFirstKeys } from './first-keys.js';
 
 /** Text of this length is parsed in one go. */
 const MAX_WHOLE_CHARS = 1024 * 1024;
@@ -55,15 +56,23 @@ function omitContainer(text: string, { start, end }: Piece, { open, close }: Con
 
 function* parseContainer(text: string, { open, close, pieces }: Container, parse: Parse): Steps<unknown> {
   const result = text[open] === '[' ? [] : {};
+  const firstKeys: string[] = [];
   for (const piece of pieces) {
     const inner = piece.large ? omitContainer(text, piece, piece.large) : text.slice(piece.start, piece.end);
     if (pieces.length > 1 && inner.trim() === '') throw new SyntaxError('The JSON has a comma too many.');
     const members = parse(`${text[open]}${inner}${text[close]}`) as Record<string, unknown>;
     const large = piece.large && (yield* parseContainer(text, piece.large, parse));
-    if (Array.isArray(members)) for (const item of members) (result as unknown[]).push(large ?? item);
-    else for (const key of Object.keys(members)) setField(result, key, large ?? members[key]);
+    if (Array.isArray(members)) {
+      for (const item of members) (result as unknown[]).push(large ?? item);
+    } else {
+      for (const key of Object.keys(members)) {
+        if (firstKeys.length < MAX_FIRST_KEYS && !Object.hasOwn(result, key)) firstKeys.push(key);
+        setField(result, key, large ?? members[key]);
+      }
+    }
     yield;
   }
+  if (firstKeys.length === MAX_FIRST_KEYS) rememberFirstKeys(result, firstKeys);
   return result;
 }
 

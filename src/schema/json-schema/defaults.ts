@@ -6,7 +6,7 @@ import {
   type SchemaNode,
   type SchemaRules,
 } from '../../../declarations/json-schema/normal-form.js';
-import { isRecord, type Json, toJson } from '../../../sandbox/json.js';
+import { copyJson, isRecord, type Json, toJson } from '../../../sandbox/json.js';
 import { getOrCreate } from '../../util/memoize.js';
 import type { Validator } from './validator.js';
 
@@ -64,7 +64,7 @@ export function applyDefaults(root: SchemaNode, value: unknown, validator: Valid
     }
     for (const rules of applicable) {
       for (const [key, defaultValue] of getValidDefaults(rules)) {
-        if (!Object.hasOwn(value, key) && !changes.has(key)) changes.set(key, toJson(defaultValue, 'default'));
+        if (!Object.hasOwn(value, key) && !changes.has(key)) changes.set(key, copyJson(defaultValue));
       }
     }
     if (changes.size === 0) return value;
@@ -84,7 +84,8 @@ export function applyDefaults(root: SchemaNode, value: unknown, validator: Valid
     return getOrCreate(validDefaultsCache, rules, () =>
       Object.entries(rules.properties ?? {}).flatMap(([key, node]): [string, Json][] => {
         const defaultValue = findDefault(node);
-        return defaultValue !== undefined && validator.accepts(node, defaultValue) ? [[key, defaultValue as Json]] : [];
+        if (defaultValue === undefined || !validator.accepts(node, defaultValue)) return [];
+        return [[key, toJson(defaultValue, 'default') as Json]];
       }),
     );
   }
