@@ -1,4 +1,5 @@
 // Finds and erases runs in a store that has a log.
+import { setImmediate } from 'node:timers/promises';
 import { RunFailure } from '../core/errors.js';
 import type { Approval } from '../core/result.js';
 import { listApprovals } from '../journal/approval-ids.js';
@@ -6,10 +7,9 @@ import { isLeased } from '../journal/lease.js';
 import { corruptRecordFailure, decodeHeader, type Header, hasExpired } from '../journal/record-codec.js';
 import { computeRunKey, RunRepository } from '../journal/run-repository.js';
 import { callStore } from '../journal/store-errors.js';
-import type { LogItem, LogQuery, RunLog, Store } from '../store/store.js';
+import { comparePositions } from '../store/listing.js';
+import type { LogItem, LogQuery, RunLog, Store, StoredStatus } from '../store/store.js';
 import { checkOptions, is, type OptionChecks } from '../util/check-options.js';
-
-const STATUSES = ['running', 'paused', 'interrupted', 'ok', 'error'] as const;
 
 /** A run is 'interrupted' if its host stopped before it ended. `resume(runId, { decisions: {} })` finishes it. */
 export type RunStatus = 'running' | 'paused' | 'interrupted' | 'ok' | 'error';
@@ -53,13 +53,39 @@ export interface DeleteRunsOptions {
 
 type ScopedRun = ListedRun & { /** Absent for a run with no scope. */ scope?: string };
 
-interface FoundRun {
+export interface FoundRun {
   item: LogItem;
   header: Header;
   status: RunStatus;
 }
 
+export type ScopeFilter = Pick<LogQuery, 'scope' | 'scopePrefix'>;
+
+export interface RunSearch<Run> {
+  /** A run must match one of these. `{}` matches every run. */
+  scopes: readonly ScopeFilter[];
+  statuses?: readonly RunStatus[] | undefined;
+  /** A further test, for what the store has no index of. */
+  matches?: ((found: FoundRun) => boolean | Promise<boolean>) | undefined;
+  describe(found: FoundRun): Promise<Run>;
+  limit: number;
+  cursor?: string | undefined;
+  /** After this long, the page ends with a cursor, even if it is not full. */
+  maxMs?: number;
+}
+
+/** What a run of each status may be stored as. A store does not know that a host has stopped or a pause has expired. */
+const STORED_AS: Record<RunStatus, StoredStatus[]> = {
+  running: ['running'],
+  paused: ['paused'],
+  interrupted: ['running'],
+  ok: ['ok'],
+  error: ['error', 'paused', 'running'],
+};
+export const STATUSES = Object.keys(STORED_AS) as RunStatus[];
+
 const MAX_PAGE = 1000;
+const MAX_BATCH = 500;
 
 const LIST_OPTIONS: OptionChecks<ListOptions> = {
   status: is.matching((value) => STATUSES.includes(value as RunStatus), `one of ${STATUSES.join(', ')}`),
@@ -97,7 +123,7 @@ export async function deleteRuns(store: Store, options: DeleteRunsOptions): Prom
   }
   const log = requireLog(store);
   let deleted = 0;
-  for await (const batch of readBatches(log, { scope, scopePrefix, limit: 100 })) {
+  for await (const batch of readBatches(log, [{ scope, scopePrefix }], { size: 100, maxSize: 100 })) {
     const removed = await Promise.all(batch.map(({ key }) => callStore(() => log.remove(key))));
     deleted += removed.filter(Boolean).length;
   }
@@ -111,43 +137,69 @@ function requireLog(store: Store): RunLog {
   );
 }
 
-async function* readBatches(log: RunLog, query: LogQuery): AsyncGenerator<LogItem[]> {
-  for (let { after } = query; ; ) {
-    const batch = await callStore(() => log.list({ ...query, after }));
+/**
+ * Reads the runs that match any of the filters, newest first. Each batch is twice as large as the one before, up to
+ * `maxSize`, so that a search which skips most runs makes few trips to the store.
+ */
+async function* readBatches(
+  log: RunLog,
+  filters: readonly Omit<LogQuery, 'limit' | 'after'>[],
+  { size, maxSize, after }: { size: number; maxSize: number; after?: LogQuery['after'] },
+): AsyncGenerator<LogItem[]> {
+  for (let limit = size; ; limit = Math.max(limit, Math.min(limit * 2, maxSize))) {
+    const lists = await Promise.all(filters.map((filter) => callStore(() => log.list({ ...filter, limit, after }))));
+    const unique = new Map(lists.flat().map((item) => [item.key, item]));
+    const batch = [...unique.values()].sort((a, b) => comparePositions(b, a)).slice(0, limit);
     yield batch;
     const last = batch.at(-1);
-    if (!last || batch.length < query.limit) return;
+    if (!last || batch.length < limit) return;
     after = { createdAt: last.createdAt, key: last.key };
+    // The memory and SQLite stores never wait, so a long search would otherwise block the event loop.
+    await setImmediate();
   }
 }
 
-async function loadPage(
-  store: Store,
-  scopes: Pick<LogQuery, 'scope' | 'scopePrefix'>,
-  { status, limit = 50, cursor }: ListOptions,
-): Promise<RunPage<ScopedRun>> {
-  // The store cannot tell 'interrupted' from 'running', so its answer is filtered here. One more run than the limit is
-  // read, to know whether there is another page.
-  const storedStatus = status === 'interrupted' ? 'running' : status;
-  const query = { ...scopes, status: storedStatus, limit: limit + 1, after: parseCursor(cursor) };
-  const runs: ScopedRun[] = [];
-  let lastItem: LogItem | undefined;
-  for await (const batch of readBatches(requireLog(store), query)) {
-    for (const found of await Promise.all(batch.map((item) => readItem(store, item)))) {
-      if (!found || (status !== undefined && found.status !== status)) continue;
-      if (lastItem && runs.length === limit) return { runs, cursor: `${lastItem.createdAt}.${lastItem.key}` };
-      // This may load the whole run, so it is done for one run at a time.
-      const run = await describeRun(store, found);
-      if (run) runs.push(run);
-      lastItem = found.item;
+function loadPage(store: Store, scope: ScopeFilter, { status, limit = 50, cursor }: ListOptions) {
+  const describe = (found: FoundRun) => describeRun(store, found);
+  return searchRuns(store, { scopes: [scope], statuses: status && [status], limit, cursor, describe });
+}
+
+/** Returns one page of the runs that match. Throws `RunFailure` if the store fails. */
+export async function searchRuns<Run>(store: Store, search: RunSearch<Run>): Promise<RunPage<Run>> {
+  const { scopes, statuses, limit, matches, maxMs = Infinity } = search;
+  const deadline = performance.now() + maxMs;
+  const stored = statuses ? [...new Set(statuses.flatMap((status) => STORED_AS[status]))] : [undefined];
+  const filters = scopes.flatMap((scope) => stored.map((status) => ({ ...scope, status })));
+  // One more run than the limit is read, to know whether there is another page.
+  const batches = { size: limit + 1, maxSize: MAX_BATCH, after: parseCursor(search.cursor) };
+  const runs: Run[] = [];
+  let lastRead: LogItem | undefined;
+  const endPage = ({ createdAt, key }: LogItem) => ({ runs, cursor: `${createdAt}.${key}` });
+
+  for await (const batch of readBatches(requireLog(store), filters, batches)) {
+    const foundRuns = await Promise.all(batch.map((item) => readItem(store, item)));
+    for (const [index, found] of foundRuns.entries()) {
+      if (lastRead && performance.now() > deadline) return endPage(lastRead);
+      try {
+        // `matches` and `describe` may load the whole run, so they are called for one run at a time.
+        if (found && (statuses?.includes(found.status) ?? true) && (!matches || (await matches(found)))) {
+          if (lastRead && runs.length === limit) return endPage(lastRead);
+          runs.push(await search.describe(found));
+        }
+      } catch (error) {
+        skipIfUnreadable(batch[index] as LogItem, error);
+      }
+      lastRead = batch[index];
     }
   }
   return { runs };
 }
 
+export const CURSOR = /^(\d{1,15})\.([\w-]{1,100})$/;
+
 function parseCursor(cursor: string | undefined): LogQuery['after'] {
   if (cursor === undefined) return undefined;
-  const [, createdAt, key] = /^(\d{1,15})\.([\w-]{1,100})$/.exec(cursor) ?? [];
+  const [, createdAt, key] = CURSOR.exec(cursor) ?? [];
   if (key === undefined) throw new TypeError('cursor must be the cursor of an earlier page.');
   return { createdAt: Number(createdAt), key };
 }
@@ -174,23 +226,19 @@ async function findStatus(store: Store, { key, status, header: text }: LogItem, 
   return (await callStore(() => store.get(key)))?.value === text ? 'interrupted' : 'running';
 }
 
-async function describeRun(store: Store, { item, header, status }: FoundRun): Promise<ScopedRun | undefined> {
+export async function describeRun(store: Store, { item, header, status }: FoundRun): Promise<ScopedRun> {
   const { runId } = header;
   const scope = item.scope ?? undefined;
   const hasEnded = status === 'ok' || status === 'error';
-  try {
-    return {
-      runId,
-      ...(scope !== undefined && { scope }),
-      status,
-      createdAt: new Date(header.createdAt).toISOString(),
-      updatedAt: new Date(header.updatedAt).toISOString(),
-      expiresAt: new Date(header.expiresAt).toISOString(),
-      approvals: hasEnded ? [] : (header.approvals ?? (await loadApprovals(new RunRepository(store, scope, runId)))),
-    };
-  } catch (error) {
-    return skipIfUnreadable(item, error);
-  }
+  return {
+    runId,
+    ...(scope !== undefined && { scope }),
+    status,
+    createdAt: new Date(header.createdAt).toISOString(),
+    updatedAt: new Date(header.updatedAt).toISOString(),
+    expiresAt: new Date(header.expiresAt).toISOString(),
+    approvals: hasEnded ? [] : (header.approvals ?? (await loadApprovals(new RunRepository(store, scope, runId)))),
+  };
 }
 
 async function loadApprovals(repository: RunRepository): Promise<Approval[]> {
