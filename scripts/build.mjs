@@ -2,10 +2,11 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildCompiler } from './build-compiler.mjs';
+import { buildConsole } from './build-console.mjs';
 import { buildLibrary } from './build-library.mjs';
 import { buildWorker } from './build-worker.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([buildLibrary(), buildWorker(), buildCompiler()]);
+await Promise.all([buildLibrary(), buildWorker(), buildCompiler(), buildConsole()]);
