@@ -80,5 +80,5 @@ export const getDeclaration: Route<{ declaration: string }> = async (context) =>
   if (!toolset || !tool) throw new HttpError(404, 'not_found', 'There is no such tool.');
   // A search of this one tool gives its declaration as a model would get it, with only the types that it needs.
   const { sharedToolset: _shared, ...fields } = toolset;
-  return { declaration: getCatalogue([{ ...fields, tools: new Map([[name, tool]]) }]).search(name) };
+  return { declaration: getCatalogue([{ ...fields, tools: new Map([[name, tool]]) }]).answerSearch(name).text };
 };
