@@ -1,9 +1,10 @@
 // Trusted (host). Starts and supervises one confined child process, which is either a worker or a compiler.
 // The child gets an empty environment and runs under Node's permission model. The host reads its messages as frames,
 // measures its memory from outside, and kills it if it breaks the protocol or grows too large.
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { createFrameReader, createFrameWriter, type Message, type UncheckedMessage } from '../ipc/frames.js';
+import { SpareDescriptor } from './file-descriptors.js';
 import { MEMORY_POLL_MS, readResidentMb } from './memory-usage.js';
 
 /** The command that starts a child process. */
@@ -22,9 +23,10 @@ export interface ProcessExit {
    * - `crashed`: it exited on its own, failed to start, or was killed by another program.
    * - `memory`: the host killed it for using too much memory.
    * - `protocol_violation`: the host killed it for sending a bad message or missing a deadline.
+   * - `unmeasured`: the host killed it because it could not read how much memory it uses.
    * - `closed`: the host no longer needed it.
    */
-  cause: 'crashed' | 'memory' | 'protocol_violation' | 'closed';
+  cause: 'crashed' | 'memory' | 'protocol_violation' | 'unmeasured' | 'closed';
   /** Explains the exit to the host's developer. It may contain paths, so never show it to a script or a model. */
   detail: string;
 }
@@ -39,6 +41,8 @@ export interface ConfinedProcessOptions {
   maxMemoryMb(): number;
   /** If this throws, the child is killed for a protocol violation. */
   onMessage(message: UncheckedMessage): void;
+  /** This is called after each reading of the memory that is within the limit. */
+  onMeasured?(): void;
   /** This is called once. No message is delivered after it. */
   onExit(exit: ProcessExit): void;
 }
@@ -56,8 +60,9 @@ export class ConfinedProcess<Outgoing extends Message> {
   readonly closed: Promise<void>;
   /** The resident memory at the latest poll. */
   memoryMb = 0;
-  readonly #process: ChildProcessWithoutNullStreams;
+  readonly #process: ChildProcess;
   readonly #options: ConfinedProcessOptions;
+  readonly #spareDescriptor: SpareDescriptor;
   #memoryPollTimer: NodeJS.Timeout | undefined;
   #busy = false;
   #exited = false;
@@ -69,15 +74,17 @@ export class ConfinedProcess<Outgoing extends Message> {
     const { command, args } = wrap({ command: process.execPath, args: [...flags, ...options.args], readable });
     // This module is slow to load, so it is loaded at first use.
     const { spawn } = process.getBuiltinModule('node:child_process');
-    const child = spawn(command, args, { env: {}, detached: USE_PROCESS_GROUP, windowsHide: true });
+    const child: ChildProcess = spawn(command, args, { env: {}, detached: USE_PROCESS_GROUP, windowsHide: true });
     this.#process = child;
-    this.send = createFrameWriter(child.stdin);
+    this.#spareDescriptor = new SpareDescriptor();
+    // If the host has no file descriptors left, the child has no pipes. The 'error' event then gives the reason.
+    this.send = child.stdin ? createFrameWriter(child.stdin) : () => {};
 
     const readFrames = createFrameReader(
       (message) => this.#exited || options.onMessage(message),
       options.maxMessageBytes,
     );
-    child.stdout.on('data', (chunk: Buffer) => {
+    child.stdout?.on('data', (chunk: Buffer) => {
       try {
         if (!this.#exited) readFrames(chunk);
       } catch (error) {
@@ -86,7 +93,7 @@ export class ConfinedProcess<Outgoing extends Message> {
     });
 
     let stderr = '';
-    child.stderr.on('data', (chunk: Buffer) => {
+    child.stderr?.on('data', (chunk: Buffer) => {
       if (stderr.length < MAX_STDERR_CHARS) stderr += chunk.toString('utf8', 0, MAX_STDERR_CHARS);
     });
     // A broken pipe means that the child is exiting. The 'close' event reports that, with the reason.
@@ -125,7 +132,7 @@ export class ConfinedProcess<Outgoing extends Message> {
   }
 
   get #pipes(): Socket[] {
-    return [this.#process.stdin, this.#process.stdout, this.#process.stderr] as Socket[];
+    return [this.#process.stdin, this.#process.stdout, this.#process.stderr].filter(Boolean) as Socket[];
   }
 
   #keepHostAlive(keepAlive: boolean): void {
@@ -138,10 +145,18 @@ export class ConfinedProcess<Outgoing extends Message> {
       clearInterval(this.#memoryPollTimer);
       this.#memoryPollTimer = undefined;
     }
-    this.memoryMb = this.pid === undefined ? 0 : await readResidentMb(this.pid);
+    const { pid, exitCode, signalCode } = this.#process;
+    if (pid === undefined || exitCode !== null || signalCode !== null) return;
+    try {
+      this.memoryMb = await this.#spareDescriptor.lend(() => readResidentMb(pid));
+    } catch (error) {
+      // A process that is not watched could take all of the machine's memory.
+      this.kill('unmeasured', `The memory of the process could not be measured. ${error}`);
+    }
     if (this.memoryMb > this.#options.maxMemoryMb()) {
       this.kill('memory', `The process grew to ${Math.round(this.memoryMb)} MB, which is over its limit.`);
     }
+    if (!this.#exited) this.#options.onMeasured?.();
   }
 
   #killGroup(): void {
@@ -157,6 +172,7 @@ export class ConfinedProcess<Outgoing extends Message> {
     if (this.#exited) return;
     this.#exited = true;
     clearInterval(this.#memoryPollTimer);
+    this.#spareDescriptor.close();
     this.#options.onExit(exit);
   }
 }

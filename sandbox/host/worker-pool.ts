@@ -1,8 +1,12 @@
 // Trusted (host). Starts worker processes, assigns runs to them, and replaces those that crash or need recycling.
 // Runs normally share workers. A run gets a worker to itself when its request says `alone`, which is how the host finds
-// out which run caused a crash, or when the pool is `dedicated`.
+// out which run caused a crash. `Placement` has the rules for choosing a worker.
 import type { ProcessExit, WrapCommand } from './child-process.js';
+import { FairQueue } from './fair-queue.js';
+import { isSystemError, requireFreeDescriptor } from './file-descriptors.js';
 import { buildIsolatedVmError, findIsolatedVm, type IsolatedVmPackage } from './find-isolated-vm.js';
+import { NoisyTenants } from './noisy-tenants.js';
+import { Placement, type PlacementOptions } from './placement.js';
 import { WorkerHandle } from './worker-handle.js';
 
 /** A worker is replaced after this many runs, which bounds any memory that it leaks. */
@@ -12,17 +16,14 @@ const TOLERATED_START_FAILURES = 2;
 const FIRST_BACKOFF_MS = 50;
 const MAX_BACKOFF_MS = 10_000;
 
-export interface WorkerPoolOptions {
-  /** How many workers take new runs. The pool may grow to twice this for runs that must be alone after a crash. */
-  size: number;
-  /** Gives each run a worker to itself, and kills that worker afterwards. */
-  dedicated: boolean;
+export interface WorkerPoolOptions extends PlacementOptions {
   /** The cap on the resident memory of a worker that holds several runs. */
   maxMemoryMb: number;
   wrap: WrapCommand | undefined;
 }
 
 export interface WorkerRequest {
+  tenant: string;
   /** Asks for a worker that no other run shares. */
   alone: boolean;
   /** May launch one run on the worker, and must do so before it returns. */
@@ -37,13 +38,15 @@ class NoWorkerError extends Error {
 
 export class WorkerPool {
   readonly #options: WorkerPoolOptions;
-  /** The workers that are not retiring, including those that are still starting or are reserved. */
+  /** The workers that are not retiring, including those that are still starting. */
   readonly #active = new Set<WorkerHandle>();
   /** The workers that take no new runs, and are killed when their last run is released. */
   readonly #retiring = new Set<WorkerHandle>();
-  /** The workers that hold a run which must be alone. They take no other run until it is released. */
-  readonly #reserved = new Set<WorkerHandle>();
-  readonly #requests = new Set<WorkerRequest>();
+  readonly #requests = new FairQueue<WorkerRequest>((tenant) =>
+    this.all.reduce((sum, { runsByTenant }) => sum + runsByTenant.get(tenant), 0),
+  );
+  readonly #noisy: NoisyTenants;
+  readonly #placement: Placement;
   /** One promise for each process that has not closed yet, so that `close` can wait for them. */
   readonly #pendingExits = new Set<Promise<void>>();
   #isolatedVm: IsolatedVmPackage | undefined;
@@ -56,10 +59,13 @@ export class WorkerPool {
 
   constructor(options: WorkerPoolOptions) {
     this.#options = options;
+    this.#noisy = new NoisyTenants(() => this.all, options.hasSeveralTenants);
+    this.#placement = new Placement(options, this.#active, this.#noisy);
   }
 
+  /** Whether each run gets a worker to itself, which is killed afterwards. */
   get dedicated(): boolean {
-    return this.#options.dedicated;
+    return this.#options.sharing === 'none';
   }
 
   get all(): WorkerHandle[] {
@@ -68,16 +74,27 @@ export class WorkerPool {
 
   /** Asks for a worker. Returns a function that cancels the request if it is still waiting. */
   request(request: WorkerRequest): () => void {
-    this.#requests.add(request);
+    // After a crash, a tenant's new runs wait until the cause is known. They might well crash the next worker too.
+    this.#requests.add(request, { first: request.alone });
     this.#dispatch();
     return () => this.#requests.delete(request);
   }
 
   /** Resolves when a worker is ready. */
-  warm(): Promise<void> {
+  async warm(): Promise<void> {
+    if (this.all.some(({ ready }) => ready)) return;
     return new Promise((resolve, reject) => {
-      this.request({ alone: false, onGranted: () => resolve(), onRefused: reject });
+      this.request({ tenant: '', alone: false, onGranted: () => resolve(), onRefused: reject });
     });
+  }
+
+  /** Refuses the newest waiting request of a tenant, if it is noisy. Returns whether there was one. */
+  refuseStalledRequest(tenant: string): boolean {
+    const request = this.#noisy.has(tenant) ? this.#requests.listFor(tenant).at(-1) : undefined;
+    if (!request) return false;
+    this.#requests.delete(request);
+    request.onRefused(new NoWorkerError('The pool is full, and this tenant has more than its share. Try again shortly.'));
+    return true;
   }
 
   /** Refuses all requests, kills every worker, and resolves when the processes have exited. */
@@ -92,63 +109,70 @@ export class WorkerPool {
 
   /** Grants or refuses the requests that it can, and then resizes the pool. It runs after every change of state. */
   #dispatch(): void {
-    for (const request of this.#requests) {
-      const alone = request.alone || this.#options.dedicated;
-      const worker = this.#closed ? undefined : this.#chooseWorker(alone);
-      if (worker) {
-        this.#requests.delete(request);
-        request.onGranted(worker);
-        if (alone && worker.runCount > 0) this.#reserved.add(worker);
-        if (worker.totalRuns >= RUNS_BEFORE_RECYCLING && this.#active.delete(worker)) this.#retiring.add(worker);
-      } else if (this.#unavailableError && (this.#closed || this.#active.size === 0)) {
-        this.#requests.delete(request);
-        request.onRefused(this.#unavailableError);
-      }
+    while (this.#requests.size > 0 && !this.#closed && this.#grantNext());
+    if (this.#unavailableError && (this.#closed || this.#active.size === 0)) this.#refuseAll(this.#unavailableError);
+    if (!this.#closed) this.#resize();
+  }
+
+  /** Grants the request whose turn it is, of those that a worker can take. Returns false if there is none. */
+  #grantNext(): boolean {
+    for (const request of this.#requests.listNext()) {
+      const worker = this.#placement.chooseWorker(request);
+      if (!worker) continue;
+      const role = this.#placement.chooseRole(request);
+      this.#requests.take(request);
+      worker.role = role;
+      worker.tenant = request.tenant;
+      request.onGranted(worker);
+      if (worker.runCount === 0) worker.role = undefined;
+      if (worker.totalRuns >= RUNS_BEFORE_RECYCLING) this.#retire(worker);
+      return true;
     }
-    this.#resize();
+    return false;
   }
 
-  #chooseWorker(alone: boolean): WorkerHandle | undefined {
-    const usable = [...this.#active].filter((worker) => worker.ready && !this.#reserved.has(worker));
-    if (alone) return usable.find((worker) => worker.isClean);
-    const busy = usable.filter((worker) => worker.runCount > 0);
-    // At most `size` workers are shared. Any extra ones were started for runs that must be alone.
-    const candidates = busy.length < this.#options.size ? usable : busy;
-    // The worker with the fewest runs is chosen. A tie goes to the one that was freed first, because a worker that has
-    // just released a run is still creating its next isolate.
-    return candidates.sort((a, b) => a.runCount - b.runCount || a.lastFreedAt - b.lastFreedAt)[0];
-  }
-
-  /**
-   * Kills a surplus idle worker, or starts new ones. Within the size limit, it aims for one idle worker for each
-   * waiting request and one spare, so that the next run need not wait for a process to start.
-   */
+  /** Kills a surplus worker, or starts the workers that are missing, and makes way for them if it must. */
   #resize(): void {
-    const { size, dedicated } = this.#options;
-    const idle = [...this.#active].filter((worker) => worker.runCount === 0);
-    if (this.#active.size > size && this.#requests.size === 0) idle.at(-1)?.child.kill('closed');
-    if (this.#closed || this.#backoffTimer) return;
-
-    const hasAloneRuns = this.#reserved.size > 0 || [...this.#requests].some((request) => request.alone);
-    const maxWorkers = !dedicated && hasAloneRuns && this.#requests.size > 0 ? size * 2 : size;
-    const spares = this.#active.size > 0 ? 1 : 0;
-    const wanted = Math.min(this.#requests.size + spares - idle.length, maxWorkers - this.#active.size);
+    if (this.#requests.size === 0) this.#placement.findSurplus()?.child.kill('closed');
+    if (this.#backoffTimer) return;
+    const next = this.#requests.listNext();
+    const wanted = this.#placement.countWorkersToStart(next, (tenant) => this.#requests.listFor(tenant).length);
     try {
       for (let started = 0; started < wanted; started++) this.#startWorker();
     } catch (error) {
-      this.#refuseAll(error as Error);
+      if (!isSystemError(error)) {
+        this.#refuseAll(error as Error);
+        return;
+      }
+      this.#backOff(error.message);
+      this.#dispatch();
+      return;
     }
+
+    const replaced = this.#placement.findWorkerToReplace(next);
+    if (replaced?.runCount === 0) {
+      replaced.child.kill('closed');
+    } else if (replaced && this.#retiring.size < this.#options.size) {
+      this.#retire(replaced);
+      this.#resize();
+    }
+  }
+
+  #retire(worker: WorkerHandle): void {
+    if (this.#active.delete(worker)) this.#retiring.add(worker);
   }
 
   #startWorker(): void {
     const { wrap, maxMemoryMb } = this.#options;
+    requireFreeDescriptor();
     this.#isolatedVm ??= findIsolatedVm();
     const worker: WorkerHandle = new WorkerHandle({
       isolatedVm: this.#isolatedVm,
       wrap,
       maxMemoryMb,
       onCapacity: () => this.#onCapacity(worker),
-      onExit: (exit) => this.#onExit(worker, exit),
+      onMeasured: () => this.#onMeasured(worker),
+      onExit: (exit, culprits) => this.#onExit(worker, exit, culprits),
     });
     const { closed } = worker.child;
     this.#active.add(worker);
@@ -159,21 +183,31 @@ export class WorkerPool {
   #onCapacity(worker: WorkerHandle): void {
     // With no runs yet, the worker has just become ready, so starting works again.
     if (worker.totalRuns === 0) this.#failedStarts = 0;
-    if (worker.runCount > 0) return;
-    this.#reserved.delete(worker);
-    const servedLastRun = this.#retiring.has(worker) || (this.#options.dedicated && worker.totalRuns > 0);
+    if (worker.runCount > 0) {
+      if (this.#requests.size > 0 && worker.steps.hasRoomForRun) this.#dispatch();
+      return;
+    }
+    worker.role = undefined;
+    const servedLastRun = this.#retiring.has(worker) || (this.dedicated && worker.totalRuns > 0);
     if (servedLastRun || !worker.isClean) worker.child.kill('closed');
     else this.#dispatch();
   }
 
-  #onExit(worker: WorkerHandle, { cause, detail }: ProcessExit): void {
-    for (const group of [this.#active, this.#retiring, this.#reserved]) group.delete(worker);
-    if (!worker.ready && cause !== 'closed') this.#backOff(worker, detail);
+  #onMeasured(worker: WorkerHandle): void {
+    this.#noisy.inspect(worker, worker.role === 'shared' && this.#options.sharing === 'all');
+    if (this.#requests.size > 0) this.#dispatch();
+  }
+
+  #onExit(worker: WorkerHandle, { cause, detail }: ProcessExit, culprits: string[]): void {
+    this.#active.delete(worker);
+    this.#retiring.delete(worker);
+    for (const tenant of culprits) this.#noisy.add(tenant);
+    if (!worker.ready && cause !== 'closed') this.#backOff(detail, worker.loadError);
     this.#dispatch();
   }
 
   /** Delays the next start after a failed one, and decides whether requests should fail in the meantime. */
-  #backOff({ loadError }: WorkerHandle, detail: string): void {
+  #backOff(detail: string, loadError?: string): void {
     if (this.#backoffTimer) return;
     const delayMs = Math.min(FIRST_BACKOFF_MS * 2 ** this.#failedStarts++, MAX_BACKOFF_MS);
     this.#backoffTimer = setTimeout(() => {
@@ -195,8 +229,6 @@ export class WorkerPool {
   }
 
   #refuseAll(error: Error): void {
-    const requests = [...this.#requests];
-    this.#requests.clear();
-    for (const request of requests) request.onRefused(error);
+    for (const request of this.#requests.clear()) request.onRefused(error);
   }
 }

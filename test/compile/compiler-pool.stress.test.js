@@ -110,7 +110,7 @@ describe('the host', () => {
 
   it('does not leave a busy compiler running when it is killed', async () => {
     const { child, firstOutput } =
-      startCompilingHost(`compilers.compile({ source: buildSlowScript(), modules: [], timeoutMs: 600000 });
+      startCompilingHost(`compilers.compile({ source: buildSlowScript(), modules: [], timeoutMs: 600000 }, '');
       setTimeout(() => console.log(JSON.stringify(compilers.pids())), 500)`);
     const [pid] = await firstOutput;
     expect(listProcessGroup(pid)).toHaveLength(2);

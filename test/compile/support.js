@@ -2,16 +2,16 @@
 import { execFileSync } from 'node:child_process';
 import { createPool } from 'glovebox';
 import { onTestFinished } from 'vitest';
-import { getPoolInternals } from '../../src/pool/pool.js';
+import { INTERNALS } from '../../src/pool/pool.js';
 import { buildSlowScript } from './fixtures/slow-script.js';
 
 export const SLOW_SCRIPT = buildSlowScript();
 
 /** Returns a compiler pool that is closed when the test ends, and a function that compiles a script on it. */
 export function createCompilerPool(options) {
-  const { compilers } = getPoolInternals(createPool(options));
+  const { compilers } = createPool(options)[INTERNALS];
   onTestFinished(() => compilers.close());
-  const compile = (source, job) => compilers.compile({ source, modules: [], timeoutMs: 60_000, ...job });
+  const compile = (source, job) => compilers.compile({ source, modules: [], timeoutMs: 60_000, ...job }, '');
   return { compilers, compile };
 }
 
