@@ -37,7 +37,10 @@ export class FairQueue<Item extends { tenant: string }> {
 
   /** Returns each tenant's first item. The tenant that holds the least comes first, and equal ones take turns. */
   listNext(): Item[] {
-    const next = [...this.#byTenant].map(([tenant, items]) => ({ item: items[0] as Item, held: this.countHeld(tenant) }));
+    const next = [...this.#byTenant].map(([tenant, items]) => ({
+      item: items[0] as Item,
+      held: this.countHeld(tenant),
+    }));
     return next.sort((a, b) => a.held - b.held).map(({ item }) => item);
   }
 

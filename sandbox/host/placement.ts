@@ -56,7 +56,8 @@ export class Placement {
       wanted[role] += sharing === 'tenant' || this.noisy.has(tenant) ? 1 : countWaiting(tenant);
     }
     const spares = this.workers.size > 0 ? 1 : 0;
-    const missing = wanted.shared + wanted.quarantine + wanted.alone + spares - this.#count((each) => this.#isFree(each));
+    const missing =
+      wanted.shared + wanted.quarantine + wanted.alone + spares - this.#count((each) => this.#isFree(each));
     const extra = this.#count(({ role }) => role === 'alone') + wanted.alone + wanted.quarantine;
     const maxWorkers = sharing === 'none' ? size : size + Math.min(extra, size);
     return Math.min(missing, maxWorkers - this.#count(({ role }) => role !== 'quarantine'));
@@ -103,7 +104,9 @@ export class Placement {
   /** Returns the idle workers that the tenant may take. `busy` has the busy ones that it could use instead. */
   #listIdle(role: WorkerRole, tenant: string, busy: WorkerHandle[]): WorkerHandle[] {
     const { sharing, hasSeveralTenants } = this.options;
-    const idle = [...this.workers].filter((worker) => (role === 'alone' ? worker.isClean : worker.ready && !worker.role));
+    const idle = [...this.workers].filter((worker) =>
+      role === 'alone' ? worker.isClean : worker.ready && !worker.role,
+    );
     const free = idle.filter((worker) => this.#isFree(worker));
     if (sharing === 'tenant') {
       const own = idle.filter((worker) => !this.#isFree(worker) && worker.tenant === tenant);

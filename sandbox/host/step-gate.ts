@@ -8,16 +8,19 @@ import { MEMORY_POLL_MS } from './memory-usage.js';
 
 /** A step gets at most this part of the worker's memory, so that several can run however high `memoryMb` is. */
 const MAX_SHARE_OF_STEP = 1 / 6;
-/** A step gives up its memory after this many readings with no growth. Otherwise busy loops would stall other runs. */
-const STEADY_READINGS = Math.ceil(75 / MEMORY_POLL_MS);
-const MIN_GROWTH_MB = 2;
-/** Time is counted in readings, so that a stall of the host does not make every step look long. */
+const MIN_GROWTH_MB = 4;
+// Time is counted in readings of the memory, so that a stall of the host does not make every step look long.
+/** A step gives up its memory once the worker has not grown for this long. Otherwise busy loops would stall other runs. */
+const STEADY_READINGS = Math.ceil(100 / MEMORY_POLL_MS);
+/** It does so after this long in any case, because a loop that makes garbage keeps its worker growing and shrinking. */
+const MAX_RESERVED_READINGS = Math.ceil(750 / MEMORY_POLL_MS);
 const LONG_STEP_READINGS = Math.ceil(100 / MEMORY_POLL_MS);
 
 interface ComputingRun {
   /** The steps that the worker has been sent, and has not finished. */
   steps: number;
   readings: number;
+  /** The readings since the worker last grew. */
   steadyReadings: number;
 }
 
@@ -25,6 +28,8 @@ export class StepGate {
   readonly #computing = new Map<number, ComputingRun>();
   /** The events that are held back, by run, with the run that has waited longest first. */
   readonly #held = new Map<number, GuestEvent[]>();
+  /** The steps that have ended while the worker was growing. They keep their memory until the next reading shows it. */
+  #unmeasuredSteps = 0;
   #usedMb = 0;
   #limitMb = Number.POSITIVE_INFINITY;
   #stepMb = 1;
@@ -72,9 +77,8 @@ export class StepGate {
 
   finishStep(run: number): void {
     const computing = this.#computing.get(run);
-    if (!computing) return;
-    computing.steadyReadings = 0;
-    if (--computing.steps > 0) return;
+    if (!computing || --computing.steps > 0) return;
+    if (computing.steadyReadings < computing.readings) this.#unmeasuredSteps++;
     this.#computing.delete(run);
     this.#sendHeldEvents();
   }
@@ -89,9 +93,10 @@ export class StepGate {
   onMeasured(usedMb: number): void {
     const isSteady = usedMb < this.#usedMb + MIN_GROWTH_MB;
     this.#usedMb = usedMb;
+    this.#unmeasuredSteps = 0;
     for (const computing of this.#computing.values()) {
       computing.readings++;
-      if (isSteady) computing.steadyReadings++;
+      computing.steadyReadings = isSteady ? computing.steadyReadings + 1 : 0;
     }
     this.#sendHeldEvents();
   }
@@ -112,8 +117,10 @@ export class StepGate {
   }
 
   #countFreeSteps(): number {
-    let free = (this.#limitMb - this.#usedMb) / this.#stepMb;
-    for (const { steadyReadings } of this.#computing.values()) if (steadyReadings < STEADY_READINGS) free--;
+    let free = (this.#limitMb - this.#usedMb) / this.#stepMb - this.#unmeasuredSteps;
+    for (const { readings, steadyReadings } of this.#computing.values()) {
+      if (steadyReadings < STEADY_READINGS && readings < MAX_RESERVED_READINGS) free--;
+    }
     return free;
   }
 

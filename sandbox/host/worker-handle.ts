@@ -195,6 +195,7 @@ export class WorkerHandle {
     const maxTextChars = Math.max(
       limits.maxToolInputBytes,
       limits.maxLogBytes,
+      limits.maxAttachmentBytes * 1.5,
       limits.maxReturnBytes + limits.maxStateBytes,
     );
     this.#maxMessageBytes = Math.max(this.#maxMessageBytes, maxTextChars * 3 + MESSAGE_OVERHEAD_BYTES);

@@ -93,7 +93,9 @@ export class WorkerPool {
     const request = this.#noisy.has(tenant) ? this.#requests.listFor(tenant).at(-1) : undefined;
     if (!request) return false;
     this.#requests.delete(request);
-    request.onRefused(new NoWorkerError('The pool is full, and this tenant has more than its share. Try again shortly.'));
+    request.onRefused(
+      new NoWorkerError('The pool is full, and this tenant has more than its share. Try again shortly.'),
+    );
     return true;
   }
 

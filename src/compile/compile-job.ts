@@ -40,7 +40,8 @@ export interface PooledCompiler {
   timer?: NodeJS.Timeout;
 }
 
-export const buildAbortedResult = () => buildFailure('aborted', 'aborted', 'The run was aborted before the script started.');
+export const buildAbortedResult = () =>
+  buildFailure('aborted', 'aborted', 'The run was aborted before the script started.');
 export const buildClosedResult = () =>
   buildFailure('unavailable', 'pool_closed', 'The script was not run, because the pool is closed.');
 export const buildFullResult = () =>

@@ -5,9 +5,17 @@ import type { ProcessExit, WrapCommand } from '../../sandbox/host/child-process.
 import { FairQueue } from '../../sandbox/host/fair-queue.js';
 import { requireFreeDescriptor } from '../../sandbox/host/file-descriptors.js';
 import { InstallationError } from '../../sandbox/host/find-isolated-vm.js';
-import { buildAbortedResult, buildClosedResult, buildFullResult, buildUnavailableResult, type CompileJob, type PendingJob, type PooledCompiler } from './compile-job.js';
-import { CompilerShares, MAX_PROCESSES } from './compiler-shares.js';
+import {
+  buildAbortedResult,
+  buildClosedResult,
+  buildFullResult,
+  buildUnavailableResult,
+  type CompileJob,
+  type PendingJob,
+  type PooledCompiler,
+} from './compile-job.js';
 import { CompilerHandle, MAX_MEMORY_MB } from './compiler-handle.js';
+import { CompilerShares, MAX_PROCESSES } from './compiler-shares.js';
 import { findInstallation, type Installation } from './installation.js';
 import { buildFailure, type CompileResult } from './protocol.js';
 

@@ -55,7 +55,8 @@ export class CompilerShares {
   needsProcess(waiting: string[]): boolean {
     const quick = this.#listQuick();
     // A restricted tenant needs one process to use and one to leave.
-    if (quick.length < 2 && waiting.some((tenant) => this.#isRestricted(tenant) && this.#isBelowShare(tenant))) return true;
+    if (quick.length < 2 && waiting.some((tenant) => this.#isRestricted(tenant) && this.#isBelowShare(tenant)))
+      return true;
     if (quick.some(({ needsRecycling }) => !needsRecycling)) return false;
     const isOneRestricted = [...this.compilers].some(({ job }) => job && this.#isRestricted(job.tenant));
     return waiting.length > 0 || isOneRestricted || [...this.compilers].some(({ needsRecycling }) => needsRecycling);

@@ -195,7 +195,9 @@ export class Admission {
 
   #tenantFull(limit: keyof AdmissionLimits): RunFailure {
     const cap = `perTenant.${limit} is ${this.options.perTenant[limit]}`;
-    return new RunFailure(unavailable('pool_full', `This tenant has its full share of the pool (${cap}). Try again shortly.`));
+    return new RunFailure(
+      unavailable('pool_full', `This tenant has its full share of the pool (${cap}). Try again shortly.`),
+    );
   }
 
   #poolFull(limit: keyof AdmissionLimits): RunFailure {

@@ -5,14 +5,6 @@ export class Semaphore {
 
   constructor(private readonly capacity: number) {}
 
-  get held(): number {
-    return this.#held;
-  }
-
-  get waiting(): number {
-    return this.#waiting.size;
-  }
-
   /** Takes a place if one is free now. */
   tryAcquire(): boolean {
     if (this.#held >= this.capacity) return false;
@@ -40,10 +32,5 @@ export class Semaphore {
     const [next] = this.#waiting;
     if (next) next(true);
     else this.#held--;
-  }
-
-  /** Makes `acquire` return false to everyone who is waiting. */
-  refuseWaiting(): void {
-    for (const settle of this.#waiting) settle(false);
   }
 }
