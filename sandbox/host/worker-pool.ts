@@ -63,6 +63,10 @@ export class WorkerPool {
     this.#placement = new Placement(options, this.#active, this.#noisy);
   }
 
+  get sharing(): PlacementOptions['sharing'] {
+    return this.#options.sharing;
+  }
+
   /** Whether each run gets a worker to itself, which is killed afterwards. */
   get dedicated(): boolean {
     return this.#options.sharing === 'none';

@@ -11,6 +11,8 @@ import type { CompileResult, CompilerRequest } from './protocol.js';
 
 /** A new process uses about 100 MB. It asks to be recycled long before it reaches this limit. */
 export const MAX_MEMORY_MB = 768;
+/** A process is also replaced once it holds this many modules, which bounds the keys that the host keeps for it. */
+const MAX_MODULES = 20_000;
 /** This is far more than the compiled code and source map of the largest script that is allowed. */
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
@@ -47,10 +49,10 @@ export class CompilerHandle {
       wrap,
       maxMessageBytes: () => MAX_REPLY_BYTES,
       maxMemoryMb: () => MAX_MEMORY_MB,
-      onMessage({ type, compiled, needsRecycling }: UncheckedMessage) {
+      onMessage: ({ type, compiled, needsRecycling }: UncheckedMessage) => {
         if (type === 'ready') listener.onReady();
         else if (type === 'compiled' && isCompileResult(compiled))
-          listener.onCompiled(compiled, needsRecycling === true);
+          listener.onCompiled(compiled, needsRecycling === true || this.#sentModuleKeys.size > MAX_MODULES);
         else throw new Error('The compiler sent a message that is not part of the protocol.');
       },
       onExit: listener.onExit,

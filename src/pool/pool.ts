@@ -60,7 +60,7 @@ export interface PoolInternals {
   admission: Pick<Admission, 'isDraining' | 'throwIfCancelled' | 'track'> & {
     admit(maxWaitMs: number, signal: AbortSignal | undefined): Promise<Permit>;
   };
-  workers: Pick<WorkerPool, 'all' | 'dedicated' | 'warm'> & {
+  workers: Pick<WorkerPool, 'all' | 'dedicated' | 'sharing' | 'warm'> & {
     request(request: Omit<WorkerRequest, 'tenant'>): () => void;
   };
   compilers: { compile(job: CompileJob): Promise<CompileResult> };
@@ -176,6 +176,7 @@ export function getPoolInternals(pool: Pool = getSingleton(POOL_VERSION, createP
         return workers.all;
       },
       dedicated: workers.dedicated,
+      sharing: workers.sharing,
       request: (request) => workers.request({ ...request, tenant }),
       warm: () => workers.warm(),
     },

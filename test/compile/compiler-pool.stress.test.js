@@ -80,6 +80,17 @@ describe('a compiler process', () => {
     expect(compilers.pids()).toHaveLength(1);
   });
 
+  it('is recycled once it holds very many small modules, which the host keeps a key for', async () => {
+    const { compilers, compile } = createCompilerPool();
+    await compilers.warm();
+    const [first] = compilers.pids();
+    for (let job = 0; job < 201; job++) {
+      const modules = Array.from({ length: 100 }, (_, n) => ({ name: `m${n}`, types: `// ${job}`, tools: '{}' }));
+      expect(await compile('return modules.m0', { modules })).toHaveProperty('script');
+    }
+    await expect.poll(() => compilers.pids(), { timeout: 20_000 }).not.toContain(first);
+  });
+
   it('backs off while it cannot start, and then recovers', async () => {
     let starts = 0;
     let broken = true;

@@ -68,7 +68,8 @@ test('busy loops leave the shared worker, get a lower priority, and repeat no ca
 
 test("once a tenant has crashed a worker, its crashes no longer reach other tenants' worker", async () => {
   const pool = ownPool({ workers: 1 });
-  const crash = 'const all = []; for (;;) all.push(new Uint8Array(new ArrayBuffer(2e7, { maxByteLength: 2e7 })).fill(1))';
+  const crash =
+    'const all = []; for (;;) all.push(new Uint8Array(new ArrayBuffer(2e7, { maxByteLength: 2e7 })).fill(1))';
   const flooder = { pool, typeCheck: false, limits: { memoryMb: 8, cpuMs: 25_000 } };
   await evaluate('1', { pool, tenant: 'other' });
   await flood(crash, 1, flooder).done;

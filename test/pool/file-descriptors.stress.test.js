@@ -56,12 +56,14 @@ test('a worker that has started goes on running scripts, and its memory is still
     seen.push(await run('await new Promise((resolve) => setTimeout(resolve, 200)); return 8'));
     seen.push(await run('const n: number = 1; throw new Error(String(n))'));
     seen.push(await run(${JSON.stringify(HOG)}))`);
-  expect(seen).toEqual([8, 'uncaught_error', expect.stringMatching(/^(no_worker|out_of_memory)$/)]);
+  expect(seen).toEqual([8, 'exception', expect.stringMatching(/^(no_worker|out_of_memory)$/)]);
 });
 
-test.runIf(process.platform === 'linux')('a worker whose memory cannot be read is killed, and no script is blamed', async () => {
-  // A limit below the descriptors in use leaves the host without even the one that it keeps spare.
-  const seen = await runHost(`
+test.runIf(process.platform === 'linux')(
+  'a worker whose memory cannot be read is killed, and no script is blamed',
+  async () => {
+    // A limit below the descriptors in use leaves the host without even the one that it keeps spare.
+    const seen = await runHost(`
     const { spawn } = await import('node:child_process');
     await pool.warm();
     const script = 'prlimit --pid $PPID --nofile=3:256; echo; read line; prlimit --pid $PPID --nofile=256:256';
@@ -69,5 +71,6 @@ test.runIf(process.platform === 'linux')('a worker whose memory cannot be read i
     await new Promise((resolve) => limiter.stdout.once('data', resolve));
     seen.push(await run(${JSON.stringify(HOG)}));
     limiter.stdin.end('\\n')`);
-  expect(seen).toEqual([expect.stringMatching(/^(no_worker|compiler_unavailable)$/)]);
-});
+    expect(seen).toEqual([expect.stringMatching(/^(no_worker|compiler_unavailable)$/)]);
+  },
+);

@@ -1,12 +1,14 @@
 // `glovebox doctor` checks the installation and the config. It tries each thing for real: it runs scripts in the
 // sandbox and starts every server.
-import { readFile } from 'node:fs/promises';
+import { readFile, readlink } from 'node:fs/promises';
 import { findIsolatedVm } from '../../../sandbox/host/find-isolated-vm.js';
+import { listProcessTree } from '../../../sandbox/host/process-tree.js';
 import { createExecutor } from '../../executor.js';
 import { PACKAGE_INFO } from '../../mcp/constants.js';
 import { type Module, TOOLSET } from '../../modules/toolset.js';
-import { createPool } from '../../pool/pool.js';
-import { loadConfig } from '../config/config.js';
+import { createPool, getPoolInternals, type Pool } from '../../pool/pool.js';
+import { type Config, loadConfig } from '../config/config.js';
+import { choosePool, readGatewayConfig } from '../config/gateway.js';
 import { EXIT_CODES, getErrorMessage } from '../errors.js';
 import type { Flags } from '../program.js';
 import { ServerManager, type StartResult } from '../server-manager.js';
@@ -20,6 +22,11 @@ interface Finding {
 }
 
 const STATUS_STYLES = { ok: 'green', warning: 'yellow', failed: 'red', skipped: 'dim' } as const;
+const SHARING = {
+  all: ['skipped', 'tenants share workers; the pool option workerPerTenant keeps them apart'],
+  tenant: ['ok', 'a worker serves only one tenant'],
+  none: ['ok', 'a worker serves only one run'],
+} as const;
 const HOST_GLOBALS = ['process', 'require', 'fetch', 'WebAssembly', 'SharedArrayBuffer'];
 
 export async function doctorCommand(flags: Flags): Promise<void> {
@@ -45,7 +52,13 @@ async function collectFindings(flags: Flags): Promise<Finding[]> {
   const reportFailure = (subject: string) => (error: unknown) => [
     createFinding(subject, false, getErrorMessage(error)),
   ];
-  const parts = [checkSandbox().catch(reportFailure('Engine')), checkConfig(flags).catch(reportFailure('Config'))];
+  const loading = flags.config ? loadConfig(flags.config) : Promise.resolve(undefined);
+  const parts = [
+    checkSandbox().catch(reportFailure('Engine')),
+    // A config that does not load is reported once, by the last part.
+    loading.then(checkOptionalWalls, () => []).catch(reportFailure('Pool')),
+    loading.then((config) => checkConfig(config, flags)).catch(reportFailure('Config')),
+  ];
   return [...versions, ...(await Promise.all(parts)).flat()];
 }
 
@@ -110,12 +123,42 @@ async function checkSandbox(): Promise<Finding[]> {
   ];
 }
 
-async function checkConfig(flags: Flags): Promise<Finding[]> {
-  if (!flags.config) return [{ subject: 'Config', status: 'skipped', detail: 'pass --config to check its servers' }];
-  const config = await loadConfig(flags.config);
+/** Reports the walls that a pool's options put up. One that is down is `skipped`, unless the config asks for it. */
+async function checkOptionalWalls(config: Config | undefined): Promise<Finding[]> {
+  const gateway = readGatewayConfig(config?.file);
+  const pool = config && (config.options.pool || gateway.pool) ? choosePool(config, gateway) : undefined;
+  const [status, detail] = SHARING[getPoolInternals(pool).workers.sharing];
+  return [await checkConfinement(pool), { subject: 'Tenants', status, detail }];
+}
+
+async function checkConfinement(pool: Pool | undefined): Promise<Finding> {
+  const subject = 'Confinement';
+  if (pool && (await hasNoNetwork(pool)))
+    return { subject, status: 'ok', detail: 'worker and compiler have no network' };
+  const advice = await hasNoNetwork(createPool({ workers: 1, confine: 'bubblewrap' })).then(
+    () => "bubblewrap works here, so set the pool option confine: 'bubblewrap'",
+    getErrorMessage,
+  );
+  return { subject, status: 'skipped', detail: `a script that escaped its isolate would have the network\n${advice}` };
+}
+
+/** Starts the pool's processes, and returns whether each is in another network namespace than this one. */
+async function hasNoNetwork(pool: Pool): Promise<boolean> {
+  onShutdown(() => pool.close());
+  await pool.warm();
+  if (process.platform !== 'linux') return false;
+  const { workers, compilers } = pool.stats();
+  // Under a wrapper, the confined process is the last descendant.
+  const pids = [workers[0], compilers[0]].map((child) => child && listProcessTree(child.pid).at(-1));
+  const [own, ...others] = await Promise.all(['self', ...pids].map((pid) => readlink(`/proc/${pid}/ns/net`)));
+  return !others.includes(own as string);
+}
+
+async function checkConfig(config: Config | undefined, flags: Flags): Promise<Finding[]> {
+  if (!config) return [{ subject: 'Config', status: 'skipped', detail: 'pass --config to check its servers' }];
   const startResults = await Promise.all(new ServerManager(config, flags).startResults);
   return [
-    createFinding('Config', true, flags.config),
+    createFinding('Config', true, String(flags.config)),
     ...config.options.modules.map((module) => describeModule(module, '')),
     ...startResults.map(describeServer),
   ];
