@@ -1,7 +1,9 @@
 // Property tests: whatever a tool returns, what is learned from it describes it, and shows none of its private text.
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { describeShape } from '../../src/catalogue/shapes/index.js';
+import { copyToJson } from '../../src/modules/large-json/copy.js';
+import { runInSlices } from '../../src/util/time-slicer.js';
 import { compile } from '../declarations/compiler.js';
 import { createAcceptor, learnSchema } from './support.js';
 
@@ -40,4 +42,14 @@ it('a printed shape is valid TypeScript within its limit', () => {
       return type;
     });
   expect(compile([types.map((type, index) => `export type T${index} = ${type};`).join('\n')]).flat()).toEqual([]);
+});
+
+it("learning from a large dictionary does not list the dictionary's keys again", async () => {
+  const prices = Object.fromEntries(Array.from({ length: 20_000 }, (_, index) => [`sku_${1000 + index}`, index]));
+  const { json } = await runInSlices(copyToJson(prices, 'result'));
+  const listKeys = vi.spyOn(Object, 'keys');
+  const type = describeShape([json], 100);
+  const wereKeysListed = listKeys.mock.calls.some(([object]) => object === json);
+  listKeys.mockRestore();
+  expect([type, wereKeysListed]).toEqual(['{ [key: string]: number }', false]);
 });

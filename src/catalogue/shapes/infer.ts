@@ -1,5 +1,6 @@
 // Reads the shape of some JSON values. It reads only a sample of a large value, so the work is bounded.
 import { isRecord, type Json } from '../../../sandbox/json.js';
+import { listFirstKeys } from '../../modules/large-json/first-keys.js';
 import { isSafeKey, isSafeTag } from './safe-text.js';
 import {
   type Field,
@@ -65,7 +66,7 @@ export function inferShape(values: readonly Json[], ignoredKey?: string): Shape 
     let objectsRead = 0;
     let maxKeys = 0;
     for (const object of objects) {
-      const firstKeys = Object.keys(object).slice(0, 2 * MAX_FIELDS);
+      const firstKeys = listFirstKeys(object);
       const keys = depth === 1 ? firstKeys.filter((key) => key !== ignoredKey) : firstKeys;
       for (const key of keys) {
         const values = valuesByKey.get(key) ?? [];
