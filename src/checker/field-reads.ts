@@ -33,7 +33,7 @@ export function* listFieldReads(trace: Analysis, locate: Locate): Generator<Fiel
           name,
         );
         if (owners.length === 0 || isExpectedToBeAbsent(reads[0])) continue;
-        const fallbacks = isKeySearch(node)
+        const fallbacks = isKeySearch(trace, node)
           ? readsOfNode.flatMap((read) => owners.map((owner) => owner.follow(read.name)))
           : listFallbacks(trace, node, name);
         if (fallbacks.some(isFromTool)) continue;
@@ -74,17 +74,24 @@ function isExpectedToBeAbsent({ node, ownerNode }: PropertyRead): boolean {
     (ts.isCallExpression(inner) && getMethodName(inner) === 'isArray' && isOwner(inner.arguments[0]));
   return listGuards(node).some(
     ({ condition, isTrue }) =>
-      (isTrue && ts.isPropertyAccessExpression(condition) && FAILURE_NAME.test(condition.name.text)) ||
-      (ts.isExpression(condition) && collectNodes(condition).some(testsType)),
+      (isTrue && testsFailure(condition)) || (ts.isExpression(condition) && collectNodes(condition).some(testsType)),
   );
 }
 
+function testsFailure(condition: TS.Node): boolean {
+  if (ts.isBinaryExpression(condition) && hasOperator(condition, '||')) return testsFailure(condition.right);
+  return ts.isPropertyAccessExpression(condition) && FAILURE_NAME.test(condition.name.text);
+}
+
 /** Whether a read tries one key after another, as in `['rows', 'items'].find((key) => r[key])`. */
-function isKeySearch(node: TS.Node): boolean {
+function isKeySearch(trace: Analysis, node: TS.Node): boolean {
   if (!ts.isElementAccessExpression(node) || ts.isLiteralExpression(node.argumentExpression)) return false;
   const statement = ts.findAncestor(node, ts.isStatement) ?? node;
   if (ts.isIfStatement(statement) && contains(statement.expression, node)) return true;
-  return collectNodes(statement).some((inner) => /^(find|some)$/.test(getMethodName(inner) ?? ''));
+  const key = node.argumentExpression;
+  const keyDeclaration = ts.isIdentifier(key) ? trace.findSymbol(key)?.valueDeclaration : undefined;
+  const code = [statement, keyDeclaration ?? key].flatMap((root) => collectNodes(root));
+  return code.some((inner) => /^(find|some)$/.test(getMethodName(inner) ?? ''));
 }
 
 /** Returns the values that the script may use in place of a read: the other operands of `??`, `||` or `?:`. */

@@ -40,7 +40,9 @@ function limit<T>(entries: Iterable<T>): T[] {
 
 function* listNullableUses(context: RuleContext, locate: Locate): Generator<NullableUse> {
   for (const { node, values, outcome, property, input } of findNullableUses(context)) {
-    if (outcome !== 'throws' && !input) continue;
+    // NaN fails far from its cause, so only a value that the script never tests is blamed for it.
+    const isArithmetic = outcome === 'number' && !values.some((value) => context.usages.testedValues.has(value));
+    if (outcome !== 'throws' && !input && !isArithmetic) continue;
     const locations = new Set(values.flatMap((value) => context.getResultLocations().get(value) ?? []));
     const code = input?.call.node ?? (ts.isForOfStatement(node.parent) ? node : node.parent);
     yield {
@@ -48,6 +50,7 @@ function* listNullableUses(context: RuleContext, locate: Locate): Generator<Null
       firstLine: locate(code.getStart()).line,
       lastLine: locate(code.end).line,
       ...(property !== undefined && { property }),
+      ...(isArithmetic && { isArithmetic }),
       ...(input && { input: { tool: input.call.tool.name, path: formatPath('input', input.path) } }),
     };
   }

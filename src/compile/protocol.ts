@@ -68,6 +68,8 @@ export type NullableUse = {
   lastLine: number;
   /** The property that the code reads from the value. */
   property?: string;
+  /** Set if the code does arithmetic on the value, which gives NaN and does not throw. */
+  isArithmetic?: true;
   /** Where the code sends the value: the tool, and the path in its input. */
   input?: { tool: string; path: string };
 };

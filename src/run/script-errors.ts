@@ -33,12 +33,11 @@ export function explainFailure(
   if (report.type === 'exceeded') return limitError(report.limit, run.limits);
   if (report.type === 'threw') {
     const error = { ...explainException(report, run, toolsets), ...findScriptPosition(report.stack, run) };
-    const hint = explainMissingValue(run, error, run.calls[report.callId - 1]);
-    return hint ? { ...error, message: `${error.message.replace(/\.$/, '')}. ${hint}` } : error;
+    return explainMissingValue(error, run, run.calls[report.callId - 1]);
   }
   return report.tooDeep
     ? tooDeepError(report.message)
-    : { kind: 'runtime', code: 'not_json', message: `${report.message}.` };
+    : explainMissingValue({ kind: 'runtime', code: 'not_json', message: `${report.message}.` }, run);
 }
 
 function explainException(report: Report<'threw'>, run: RunState, toolsets: readonly Toolset[]): RunError {

@@ -62,7 +62,10 @@ export function evaluate(analysis: Analysis, expression: TS.Expression): Values 
   const literal = evaluateLiteral(node);
   if (literal) return [literal];
   if (ts.isBinaryExpression(node)) return evaluateBinary(analysis, node);
-  if (ts.isAwaitExpression(node)) return analysis.heap.unwrapPromises(evaluate(analysis, node.expression));
+  if (ts.isAwaitExpression(node)) {
+    analysis.usages.awaits.add(node);
+    return analysis.heap.unwrapPromises(evaluate(analysis, node.expression));
+  }
   if (ts.isObjectLiteralExpression(node)) return [evaluateObjectLiteral(analysis, node)];
   if (ts.isArrayLiteralExpression(node)) return [evaluateArrayLiteral(analysis, node)];
   if (ts.isArrowFunction(node) || ts.isFunctionExpression(node)) return [getClosure(node, analysis.frame)];

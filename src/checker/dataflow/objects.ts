@@ -96,6 +96,9 @@ export function copyFields(
     for (const name of heap.listFieldNames(source).filter((key) => !omitted.includes(key))) {
       const original = source.fields.get(name);
       const values = union(heap.readOwn(source, name) ?? [], sources.length > 1 ? [UNDEFINED] : []);
+      // In `{ tags: [], ...item }`, the earlier property is a default for a field that is absent.
+      if (!original && target.fields.get(name)?.expression)
+        analysis.recordTest(values.filter(({ kind }) => kind === 'undefined'));
       const { nameNode, expression, mayBeOverwritten } = original ?? {};
       const field = heap.define(target, name, values, { nameNode, expression, mayBeOverwritten });
       field.wasRead ||= original?.wasRead;

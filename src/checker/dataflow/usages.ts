@@ -73,6 +73,7 @@ export class Usages {
   readonly testedValues: ValueSet = new Set();
   /** The reads of the script's own variables. */
   readonly variableReads = new Set<TS.Identifier>();
+  readonly awaits = new Set<TS.Node>();
   readonly unknownNames = new Set<TS.Identifier>();
   readonly constantAssignments = new Set<TS.Identifier>();
   /**

@@ -5,7 +5,6 @@
 // callbacks and return, and may even return the list that they fill. It may not look inside that list first.
 import type * as TS from 'typescript';
 import {
-  collectNodes,
   collectOwnNodes,
   contains,
   type FunctionValue,
@@ -19,11 +18,12 @@ import {
 import { isObject } from '../dataflow/values.js';
 import { ts } from '../toolchain.js';
 import type { RuleContext } from './helpers/context.js';
+import { expandAccess, seesWrite, seesWriteElsewhere } from './helpers/early-uses.js';
 import { quoteCode } from './helpers/format.js';
 import { groupBy } from './helpers/group-by.js';
 import { isJump } from './helpers/guards.js';
-import { ADDING_METHODS, ANY_KEY, callsTool, getKey, isWait, listWrites, type Write } from './helpers/late-writes.js';
-import { errorIf, type Report, type Rule } from './helpers/rule.js';
+import { ANY_KEY, callsTool, isWait, listWrites, type Write } from './helpers/late-writes.js';
+import { errorIf, type Report, type Rule, type Severity } from './helpers/rule.js';
 import { isOnlyLoggedOrThrown } from './helpers/use-patterns.js';
 
 const messages = {
@@ -53,34 +53,51 @@ function checkCall(context: RuleContext, call: TS.CallExpression): Report | unde
   const writes = listWrites(context, callback).flatMap((write) => toOuterWrite(context, write, call, callback));
   if (!writes.some(({ isLate }) => isLate)) return undefined;
 
-  const following = listFollowingStatements(start);
-  const laterNodes = following.flatMap(collectOwnNodes);
-  const waits = laterNodes.filter(isWait);
+  const laterNodes = new Set(listFollowingStatements(start).flatMap(collectOwnNodes));
   // `await list.forEach(...)` waits for one turn only, but that is enough for a callback that calls no tool.
   const mayBeEnough = collectOwnNodes(start).some(isWait) && !callsTool(context, callback);
-  const isSameVariable = (a: Write, b: Write) =>
-    context.findDeclaration(a.variable) === context.findDeclaration(b.variable);
+  const earlyVariables = writes
+    .filter(({ isLate }) => !isLate)
+    .map(({ variable }) => context.findDeclaration(variable));
 
-  const candidates = writes.flatMap((write) => {
-    const references = write.isLate
-      ? context.findReferences(write.variable).filter((use) => laterNodes.includes(use))
-      : [];
-    if (references.some((use) => isReplaced(use) || isPolled(use, start))) return [];
-    const uses = references.filter((use) => context.usages.variableReads.has(use) && seesWrite(context, use, write));
-    if (uses.length === 0) return [];
-    const isCertain =
-      !mayBeEnough &&
-      !writes.some((other) => !other.isLate && isSameVariable(other, write)) &&
-      uses.every((use) => !waits.some((wait) => (ts.isForOfStatement(wait) ? wait.pos : wait.end) <= use.pos)) &&
-      uses.some((use) => !isOnlyLoggedOrThrown(context, use));
-    return [{ variable: write.variable, isCertain }];
+  const found = writes.flatMap((write) => {
+    const severity = write.isLate && getUseSeverity(context, write, laterNodes);
+    // If the callback also writes the variable before it waits, the script may want only that part.
+    const isDoubtful = mayBeEnough || earlyVariables.includes(context.findDeclaration(write.variable));
+    return severity ? { variable: write.variable, isCertain: severity === 'error' && !isDoubtful } : [];
   });
-  const found = candidates.find(({ isCertain }) => isCertain) ?? candidates[0];
-  if (!found) return undefined;
+  const worst = found.find(({ isCertain }) => isCertain) ?? found[0];
+  if (!worst) return undefined;
   const { name } = call.expression;
-  const message = messages.usedEarly(name.text, quoteCode(found.variable), found.isCertain) + messages.advice;
-  return { node: name, severity: errorIf(found.isCertain), message };
+  const message = messages.usedEarly(name.text, quoteCode(worst.variable), worst.isCertain) + messages.advice;
+  return { node: name, severity: errorIf(worst.isCertain), message };
 }
+
+/** Judges the uses of a written variable in the code that follows. Returns `undefined` if none of them is too early. */
+function getUseSeverity(context: RuleContext, write: Write, laterNodes: Set<TS.Node>): Severity | undefined {
+  const references = context.findReferences(write.variable).filter((use) => laterNodes.has(use));
+  if (references.some((use) => isReplaced(use) || isPolled(use))) return undefined;
+  const waits = [...laterNodes].filter(isWait);
+  const listWaitsBefore = (use: TS.Node) =>
+    waits.filter((wait) => (ts.isForOfStatement(wait) ? wait.pos : wait.end) <= use.pos);
+  // A promise in a variable may be one that the callbacks settle.
+  const awaitsVariable = (wait: TS.Node) => ts.isAwaitExpression(wait) && ts.isIdentifier(wait.expression);
+  const reads = references.filter(
+    (use) => context.usages.variableReads.has(use) && !listWaitsBefore(use).some(awaitsVariable),
+  );
+
+  const uses = reads.filter((use) => seesWrite(context, use, write));
+  if (uses.length === 0) return reads.some((use) => seesWriteElsewhere(context, use, write)) ? 'warning' : undefined;
+  // A script that looks up one key and can still wait may be using a cache, which need not be filled yet.
+  const isLookup = (use: TS.Node) =>
+    /^(get|has|\*)$/.test(expandAccess(use).keys[0] ?? '') && waits.some(({ pos }) => pos >= use.end);
+  const matters = (use: TS.Node) =>
+    !isLookup(use) && !isOnlyLoggedOrThrown(context, expandCall(expandAccess(use).node));
+  return errorIf(uses.every((use) => listWaitsBefore(use).length === 0) && uses.some(matters));
+}
+
+const expandCall = (node: TS.Node) =>
+  ts.isCallExpression(node.parent) && node.parent.expression === node ? node.parent : node;
 
 /** Returns the statement that drops a call's result. For a call in the callback of a `forEach`, it is the outer one. */
 function findDroppingStatement(call: TS.Node): TS.Node | undefined {
@@ -126,63 +143,10 @@ function isReplaced(use: TS.Node): boolean {
 }
 
 /** Whether a use is part of a loop that waits for the callbacks: `while (done < total) await sleep(10)`. */
-function isPolled(use: TS.Node, start: TS.Node): boolean {
+function isPolled(use: TS.Node): boolean {
   const isWaitingLoop = (node: TS.Node) =>
     ts.isIterationStatement(node, false) &&
     !(ts.isForOfStatement(node) && contains(node.expression, use)) &&
     collectOwnNodes(node).some(isWait);
-  return (
-    ts.findAncestor(use, (node) => (node === findEnclosingFunction(start) ? 'quit' : isWaitingLoop(node))) !== undefined
-  );
-}
-
-/** Whether a use of the variable looks deep enough into it to depend on the write. */
-function seesWrite(context: RuleContext, use: TS.Node, { path }: Write): boolean {
-  const keys: string[] = [];
-  let outer = getOutermostWrapper(use);
-  for (; isAccess(outer.parent) && outer.parent.expression === outer; outer = getOutermostWrapper(outer.parent)) {
-    keys.push(getKey(outer.parent));
-  }
-  const matches = (key: string, index: number) => [undefined, ANY_KEY, key].includes(path[index]) || key === ANY_KEY;
-  if (
-    !keys.every(matches) ||
-    (ADDING_METHODS.test(getMethodName(outer.parent) ?? '') &&
-      ts.isCallExpression(outer.parent) &&
-      outer.parent.expression === outer)
-  )
-    return false;
-  if (keys.length >= path.length || isSerialised(context, outer)) return true;
-
-  const { parent } = outer;
-  const readsMembers =
-    ts.isSpreadElement(parent) ||
-    ts.isSpreadAssignment(parent) ||
-    ts.isForOfStatement(parent) ||
-    ts.isForInStatement(parent) ||
-    (ts.isCallExpression(parent) &&
-      /^(Object\.(keys|values|entries|fromEntries)|Array\.from)$/.test(parent.expression.getText()));
-  if (readsMembers && keys.length + 1 === path.length) return true;
-  // This case is `list.map((item) => item.field)`, where the callbacks write that field.
-  const readsField = (node: TS.Node) => ts.isPropertyAccessExpression(node) && node.name.text === path.at(-1);
-  return (
-    (ts.isForOfStatement(parent) || ts.isCallExpression(parent)) &&
-    path.at(-2) === ANY_KEY &&
-    collectNodes(parent).some(readsField)
-  );
-}
-
-/** Whether a value, or an object that holds it, is turned into text or sent to a tool at once. */
-function isSerialised(context: RuleContext, node: TS.Node): boolean {
-  const { parent } = node;
-  const isHolder =
-    ts.isPropertyAssignment(parent) ||
-    ts.isShorthandPropertyAssignment(parent) ||
-    ts.isObjectLiteralExpression(parent) ||
-    ts.isArrayLiteralExpression(parent);
-  if (isHolder) return isSerialised(context, parent);
-  return (
-    ts.isTemplateSpan(parent) ||
-    (ts.isCallExpression(parent) && /^(JSON|csv)\.stringify$/.test(parent.expression.getText())) ||
-    context.usages.toolCalls.some(({ argument }) => argument === node)
-  );
+  return ts.findAncestor(use, (node) => (ts.isFunctionLike(node) ? 'quit' : isWaitingLoop(node))) !== undefined;
 }

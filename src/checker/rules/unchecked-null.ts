@@ -12,7 +12,7 @@ import { isOnlyLoggedOrThrown } from './helpers/use-patterns.js';
 const messages = {
   mayBeMissing: (code: string, kinds: string) => `${code} may be ${kinds}`,
   source: (field: string, tool: string) => ` (it is \`${field}\` in the result of ${tool})`,
-  advice: ' Test it first, or give it a default with ??.',
+  advice: ' Test it first, or give it a default.',
 };
 
 function describeOutcome({ outcome, input, values }: NullableUse): string {

@@ -1,17 +1,26 @@
 // Traces a wrong value from a helper's parameter back to the arguments that supplied it.
 import type * as TS from 'typescript';
-import { unwrap } from '../../ast.js';
+import { getMethodName, unwrap } from '../../ast.js';
 import type { PropertyRead } from '../../dataflow/usages.js';
 import { getLiteral, isObject, UNDEFINED, union, unionMap, type Values } from '../../dataflow/values.js';
 import { ts } from '../../toolchain.js';
 import type { RuleContext } from './context.js';
 import type { Cause } from './rule.js';
 
-/** A parameter, and the fields that lead from it to a value. */
+/** A parameter, and the fields that lead from it to a value. An element of a list has the name `ELEMENT`. */
 interface ParameterPath {
   parameter: TS.ParameterDeclaration;
   names: string[];
 }
+
+/** A caller's code, and the values that `names` lead to from there. */
+interface Source {
+  node: TS.Node;
+  values: Values;
+  names: string[];
+}
+
+const ELEMENT = '[]';
 
 /**
  * Returns the code, in the outermost callers, that supplied a wrong value. The list is empty if the value did not come
@@ -28,22 +37,34 @@ export function findCallerArguments(context: RuleContext, { nodes, values }: Cau
     return context.usages.helperCalls
       .filter(({ callee }) => callee === parameter.parent)
       .flatMap((call) => {
-        let source: TS.Node = call.argumentNodes[index] ?? call.node;
-        let held = call.args[index] ?? [UNDEFINED];
-        const unresolvedNames: string[] = [];
-        for (const name of [...path.names, ...innerNames]) {
-          const written = held.filter(isObject).find(({ fields }) => fields.get(name)?.expression);
-          const isLeftOut = held.every((value) => isObject(value) && !value.type && !value.fields.has(name));
-          if (written) source = written.fields.get(name)?.expression ?? source;
-          else if (!isLeftOut) unresolvedNames.push(name);
-          held = unionMap(held, (value) => context.heap.read(value, name) ?? [UNDEFINED]);
-        }
-        if (!held.some((value) => values.includes(value))) return [];
-        const outer = trace(source, unresolvedNames);
-        return outer.length > 0 || unresolvedNames.length > 0 ? outer : [source];
+        const argument = {
+          node: call.argumentNodes[index] ?? call.node,
+          values: call.args[index] ?? [UNDEFINED],
+          names: [],
+        };
+        const source = [...path.names, ...innerNames].reduce<Source>(
+          (outer, name) => enter(context, outer, name),
+          argument,
+        );
+        if (!source.values.some((value) => values.includes(value))) return [];
+        const outerCallers = trace(source.node, source.names);
+        const isPickedByHelper = source.names.some((name) => name !== ELEMENT);
+        return outerCallers.length > 0 || isPickedByHelper ? outerCallers : [source.node];
       });
   };
   return [...new Set(nodes.flatMap((node) => trace(node, [])))];
+}
+
+/** Steps from a caller's value into one of its fields, and to the code that wrote that field if there is any. */
+function enter({ heap }: RuleContext, { node, values, names }: Source, name: string): Source {
+  const objects = values.filter(isObject);
+  if (name === ELEMENT)
+    return { node, values: unionMap(objects, (list) => heap.readItems(list)), names: [...names, name] };
+  const inner = unionMap(values, (value) => heap.read(value, name) ?? [UNDEFINED]);
+  const written = objects.map(({ fields }) => fields.get(name)?.expression).find(Boolean);
+  if (written) return { node: written, values: inner, names: [] };
+  const isLeftOut = values.every((value) => isObject(value) && !value.type && !value.fields.has(name));
+  return { node, values: inner, names: isLeftOut ? names : [...names, name] };
 }
 
 /** Follows variables, fields and patterns back to a parameter. A variable that is assigned again ends the search. */
@@ -55,6 +76,8 @@ function findParameterPath(context: RuleContext, start: TS.Node, seen: Set<TS.No
     const path = inner && findParameterPath(context, inner, seen);
     return path && { ...path, names: [...path.names, ...names] };
   };
+  const list = findIteratedList(node);
+  if (list) return follow(list, ELEMENT);
   if (ts.isParameter(node)) return node.dotDotDotToken ? undefined : { parameter: node, names: [] };
   if (ts.isIdentifier(node))
     return context.findAssignments(node)[0] ? undefined : follow(context.findDeclaration(node));
@@ -64,6 +87,16 @@ function findParameterPath(context: RuleContext, start: TS.Node, seen: Set<TS.No
   if (!ts.isBindingElement(node) || !ts.isObjectBindingPattern(node.parent) || node.dotDotDotToken) return undefined;
   const key = node.propertyName ?? node.name;
   return ts.isIdentifier(key) ? follow(node.parent, key.text) : undefined;
+}
+
+/** Returns the list whose elements a loop's variable, or a parameter of an inline callback, takes in turn. */
+function findIteratedList(node: TS.Node): TS.Expression | undefined {
+  if (!ts.isVariableDeclaration(node) && !ts.isParameter(node)) return undefined;
+  const outer = node.parent.parent;
+  if (ts.isVariableDeclaration(node)) return ts.isForOfStatement(outer) ? outer.expression : undefined;
+  if (!ts.isCallExpression(outer) || !ts.isPropertyAccessExpression(outer.expression)) return undefined;
+  const elementIndex = getMethodName(outer) === 'reduce' ? 1 : 0;
+  return node.parent.parameters[elementIndex] === node ? outer.expression.expression : undefined;
 }
 
 /** Blames the value that a property is read from. */

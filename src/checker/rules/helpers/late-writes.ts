@@ -42,7 +42,7 @@ export function listWrites(
   if (!callback.body || seen.has(callback)) return [];
   seen.add(callback);
   const nodes = collectOwnNodes(callback.body);
-  const waits = nodes.filter(ts.isAwaitExpression);
+  const waits = nodes.filter((node) => context.usages.awaits.has(node));
   return nodes.flatMap((node) => {
     const target = findWriteTarget(node);
     const inner = ts.isCallExpression(node) ? findStartedFunction(context, node) : undefined;
