@@ -93,6 +93,7 @@ function isRepeated(context: RuleContext, sum: TS.Node, total: Side): boolean {
   const loop = ts.findAncestor(sum, (outer) => ts.isIterationStatement(outer, false) || ts.isFunctionLike(outer));
   if (!loop || !name || !declaration) return false;
   if (ts.isParameter(declaration)) return declaration.parent === loop && getMethodName(loop.parent) === 'reduce';
+  if (ts.isFunctionLike(loop) && !/^(forEach|map)$/.test(getMethodName(loop.parent) ?? '')) return false;
   // With `totals[key]`, each turn of the loop may reach another total.
   const hasComputedKey = total.node.getText().includes('[');
   const isReset = context.findAssignments(name).some((other) => other !== sum.parent && getOperator(other) === '=');

@@ -32,12 +32,13 @@ export const uncheckedNull: Rule = {
       const { node, outcome } = use;
       const values = use.values.filter((value) => !handled.has(value));
       const isHarmless = outcome === 'text' && isOnlyLoggedOrThrown(context, node);
-      if (!values[0] || isHarmless || isAssertedPresent(node)) continue;
+      // A field that the script never names has no location. It is then only one of the values under a computed key.
+      const [location] = values.flatMap((value) => context.getResultLocations().get(value) ?? []);
+      if (!location || isHarmless || isAssertedPresent(node)) continue;
       for (const value of values) handled.add(value);
 
-      const [location] = context.getResultLocations().get(values[0]) ?? [];
-      const field = location && formatSteps(location.path.steps);
-      const source = location && field ? messages.source(field, formatTool(location.tool)) : '';
+      const field = formatSteps(location.path.steps);
+      const source = field && messages.source(field, formatTool(location.tool));
       const problem = messages.mayBeMissing(quoteCode(node), [...new Set(values.map(({ kind }) => kind))].join(' or '));
       const message = `${problem}${source}, and ${describeOutcome(use)}.${messages.advice}`;
       reports.push({

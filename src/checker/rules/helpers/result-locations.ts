@@ -29,7 +29,8 @@ export function locateResultValues({ heap, usages }: Analysis): Map<Value, Resul
         seen.add(value);
         locations.set(value, [...(locations.get(value) ?? []), location]);
         if (!isObject(value)) continue;
-        const members = value.kind === 'array' ? [...value.items] : heap.readRest(value);
+        const rest = value.type?.rest;
+        const members = rest ? heap.instantiate(rest, 'tool') : [...value.items];
         queue.push({ steps: [...steps, { each: 'member' }], values: members });
         for (const [name, typeRef] of [...readNames].map((key) => [key, value.type?.fields.get(key)] as const)) {
           if (typeRef) queue.push({ steps: [...steps, name], values: heap.instantiate(typeRef, 'tool', name) });
