@@ -35,14 +35,6 @@ export interface CheckResult {
   analysis?: ScriptAnalysis | undefined;
 }
 
-export function check(
-  submitted: TS.SourceFile,
-  normalised: Normalised,
-  modules: readonly ModuleDeclarations[],
-): Finding[] {
-  return checkScript(submitted, normalised, modules).findings;
-}
-
 export function checkScript(
   submitted: TS.SourceFile,
   normalised: Normalised,

@@ -70,7 +70,7 @@ describe('a field that a result with no schema lacks', () => {
       return r.rows ?? [];`;
     const paused = await asking.run(code);
     expect(paused).toMatchObject({ status: 'paused', warnings: [] });
-    const ended = await asking.resume(paused.runId, { [paused.approvals[0].id]: true });
+    const ended = await asking.resume(paused.runId, { decisions: { [paused.approvals[0].id]: { approved: true } } });
     expect(ended).toMatchObject({ status: 'ok', warnings: [{ code: 'missing_field' }] });
   });
 });

@@ -10,7 +10,7 @@ import type { RuleContext } from './helpers/context.js';
 import { printDeclarations, quoteCode } from './helpers/format.js';
 import { listGuards } from './helpers/guards.js';
 import { isFromTool, isScriptLiteral } from './helpers/origins.js';
-import { errorIf, type Report, type Rule } from './helpers/rule.js';
+import { collectReports, errorIf, type Report, type Rule } from './helpers/rule.js';
 import { hasOperator } from './helpers/use-patterns.js';
 
 const messages = {
@@ -29,10 +29,10 @@ interface Side {
 export const stringInSum: Rule = {
   code: 'string_in_sum',
   onScript: (context) =>
-    context.usages.additions.flatMap((addition) => {
+    collectReports(context.usages.additions, (addition) => {
       const left = { node: addition.node.left, values: withoutNullish(addition.left) };
       const right = { node: addition.node.right, values: withoutNullish(addition.right) };
-      return checkAddition(context, addition, left, right) ?? checkAddition(context, addition, right, left) ?? [];
+      return checkAddition(context, addition, left, right) ?? checkAddition(context, addition, right, left);
     }),
 };
 

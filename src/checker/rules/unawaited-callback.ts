@@ -23,7 +23,7 @@ import { quoteCode } from './helpers/format.js';
 import { groupBy } from './helpers/group-by.js';
 import { isJump } from './helpers/guards.js';
 import { ANY_KEY, callsTool, isWait, listWrites, type Write } from './helpers/late-writes.js';
-import { errorIf, type Report, type Rule, type Severity } from './helpers/rule.js';
+import { collectReports, errorIf, type Report, type Rule, type Severity } from './helpers/rule.js';
 import { isOnlyLoggedOrThrown } from './helpers/use-patterns.js';
 
 const messages = {
@@ -36,13 +36,16 @@ export const unawaitedCallback: Rule = {
   code: 'unawaited_callback',
   onScript(context) {
     const methods = context.usages.reads.filter(({ name }) => name === 'forEach' || name === 'map');
-    return [...groupBy(methods, ({ node }) => node)].flatMap(([{ parent: call }, reads]) => {
-      // An object of the script's may have a `forEach` that does wait.
-      const isOwnMethod = reads.some(({ owners, name }) =>
-        owners.some((owner) => isObject(owner) && owner.fields.has(name)),
-      );
-      return (ts.isCallExpression(call) && !isOwnMethod && checkCall(context, call)) || [];
-    });
+    return collectReports(
+      groupBy(methods, ({ node }) => node),
+      ([{ parent: call }, reads]) => {
+        // An object of the script's may have a `forEach` that does wait.
+        const isOwnMethod = reads.some(({ owners, name }) =>
+          owners.some((owner) => isObject(owner) && owner.fields.has(name)),
+        );
+        return ts.isCallExpression(call) && !isOwnMethod ? checkCall(context, call) : undefined;
+      },
+    );
   },
 };
 
@@ -78,13 +81,12 @@ function getUseSeverity(context: RuleContext, write: Write, laterNodes: Set<TS.N
   const references = context.findReferences(write.variable).filter((use) => laterNodes.has(use));
   if (references.some((use) => isReplaced(use) || isPolled(use))) return undefined;
   const waits = [...laterNodes].filter(isWait);
-  const listWaitsBefore = (use: TS.Node) =>
-    waits.filter((wait) => (ts.isForOfStatement(wait) ? wait.pos : wait.end) <= use.pos);
+  const findFirstEnd = (nodes: TS.Node[]) =>
+    Math.min(...nodes.map((wait) => (ts.isForOfStatement(wait) ? wait.pos : wait.end)));
   // A promise in a variable may be one that the callbacks settle.
   const awaitsVariable = (wait: TS.Node) => ts.isAwaitExpression(wait) && ts.isIdentifier(wait.expression);
-  const reads = references.filter(
-    (use) => context.usages.variableReads.has(use) && !listWaitsBefore(use).some(awaitsVariable),
-  );
+  const settledAt = findFirstEnd(waits.filter(awaitsVariable));
+  const reads = references.filter((use) => context.usages.variableReads.has(use) && use.pos < settledAt);
 
   const uses = reads.filter((use) => seesWrite(context, use, write));
   if (uses.length === 0) return reads.some((use) => seesWriteElsewhere(context, use, write)) ? 'warning' : undefined;
@@ -93,7 +95,8 @@ function getUseSeverity(context: RuleContext, write: Write, laterNodes: Set<TS.N
     /^(get|has|\*)$/.test(expandAccess(use).keys[0] ?? '') && waits.some(({ pos }) => pos >= use.end);
   const matters = (use: TS.Node) =>
     !isLookup(use) && !isOnlyLoggedOrThrown(context, expandCall(expandAccess(use).node));
-  return errorIf(uses.every((use) => listWaitsBefore(use).length === 0) && uses.some(matters));
+  const firstWaitEnd = findFirstEnd(waits);
+  return errorIf(uses.every(({ pos }) => pos < firstWaitEnd) && uses.some(matters));
 }
 
 const expandCall = (node: TS.Node) =>

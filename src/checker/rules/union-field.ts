@@ -15,7 +15,7 @@ import { groupBy } from './helpers/group-by.js';
 import { SUCCESS_NAME } from './helpers/guarded-reads.js';
 import { selectMembers } from './helpers/narrowing.js';
 import { isFromTool } from './helpers/origins.js';
-import { errorIf, type Report, type Rule } from './helpers/rule.js';
+import { collectReports, errorIf, type Report, type Rule } from './helpers/rule.js';
 import { isOnlyLoggedOrThrown, isWrittenIntoText, listFinalUses } from './helpers/use-patterns.js';
 import { isSentForEveryElement } from './helpers/whole-lists.js';
 
@@ -31,9 +31,9 @@ const messages = {
 export const unionField: Rule = {
   code: 'union_field',
   onScript: (context) =>
-    [...groupBy(context.usages.reads, ({ node }) => node).values()].flatMap((reads) => {
-      if (reads.some(({ name }) => name !== reads[0].name)) return [];
-      return checkRead(context, { ...reads[0], owners: unionMap(reads, ({ owners }) => owners) }) ?? [];
+    collectReports(groupBy(context.usages.reads, ({ node }) => node).values(), (reads) => {
+      if (reads.some(({ name }) => name !== reads[0].name)) return undefined;
+      return checkRead(context, { ...reads[0], owners: unionMap(reads, ({ owners }) => owners) });
     }),
 };
 

@@ -4,7 +4,7 @@ import { listDeclaredNames } from '../ast.js';
 import { USE_MODULES_HINT } from '../precheck.js';
 import type { RuleContext } from './helpers/context.js';
 import { suggestToolPath } from './helpers/module-reads.js';
-import type { Rule } from './helpers/rule.js';
+import { collectReports, type Rule } from './helpers/rule.js';
 
 const messages = {
   notDefined: (name: string) => `'${name}' is not defined.`,
@@ -21,13 +21,10 @@ const GLOBAL_HINTS = new Map([
   ),
 ]);
 
-/** More reports than this would not be shown, and each one costs a search for a suggestion. */
-const MAX_REPORTS = 20;
-
 export const unknownName: Rule = {
   code: 'unknown_name',
   onScript(context) {
-    return [...context.usages.unknownNames].slice(0, MAX_REPORTS).map((node) => ({
+    return collectReports(context.usages.unknownNames, (node) => ({
       node,
       severity: 'error',
       message: messages.notDefined(node.text) + buildHint(node.text, context),

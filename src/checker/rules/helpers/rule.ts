@@ -36,3 +36,16 @@ export type Severity = Report['severity'];
 
 /** An error blocks the script, so only a certain mistake is an error. */
 export const errorIf = (isCertain: boolean): Severity => (isCertain ? 'error' : 'warning');
+
+/** More reports than this would not be shown, and each one may cost a search of the script. */
+const MAX_REPORTS = 20;
+
+/** Checks one item after another, until there are enough reports. */
+export function collectReports<T>(items: Iterable<T>, check: (item: T) => Report | undefined): Report[] {
+  const reports: Report[] = [];
+  for (const item of items) {
+    const report = check(item);
+    if (report && reports.push(report) === MAX_REPORTS) break;
+  }
+  return reports;
+}
