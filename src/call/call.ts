@@ -11,6 +11,9 @@ import type { RunContext } from './run-context.js';
 
 type NewCall = Pick<CallState, 'module' | 'tool' | 'input' | 'write' | 'fingerprint' | 'idempotencyKey' | 'step'>;
 
+/** Copies of how a call ended, for its `call_end` event. */
+type Copies = Pick<CallState, 'output' | 'error'>;
+
 export class Call {
   /** A call that was restored from the store has had its `call_start` event already. */
   #startEmitted = true;
@@ -107,23 +110,26 @@ export class Call {
     this.#update({ decision: copyJson(decision), coveredBy: id });
   }
 
-  succeed(output: Json | undefined, effect: Effect): void {
-    this.#finish({ phase: 'succeeded', output, effect });
+  /** `outputCopy` is for listeners. The caller makes it, because copying a large value takes several turns. */
+  succeed(output: Json | undefined, effect: Effect, outputCopy: Json | undefined): void {
+    this.#finish({ phase: 'succeeded', output, effect }, { output: outputCopy });
   }
 
-  fail(failure: ToolError): void {
+  /** `metadataCopy` is for listeners, and is needed if the failure has metadata. */
+  fail(failure: ToolError, metadataCopy?: Json): void {
     const { reason, cause } = failure;
     const effect = failure.effect === 'none' && this.state.resent ? 'unknown' : failure.effect;
     // A call that was never sent gives up its match, so that the earlier write also stops the script's next try.
     if (effect === 'none' || reason === 'unknown_effect') this.#update({ matchesEarlierWrite: false });
-    this.#finish({ phase: 'failed', error: failure.toJSON(), effect, cause });
+    const errorCopy = { ...failure.toJSON(), ...(metadataCopy !== undefined && { metadata: metadataCopy }) };
+    this.#finish({ phase: 'failed', error: failure.toJSON(), effect, cause }, { error: errorCopy });
   }
 
-  #finish(changes: Partial<CallState>): void {
+  #finish(changes: Partial<CallState>, copies: Copies): void {
     if (isFinished(this.state)) return;
     this.#emitStart();
     this.#update({ ...changes, durationMs: roundMs(this.run.clocks.total.elapsedMs - this.state.startMs) });
-    this.#emitEvent('call_end');
+    this.#emitEvent('call_end', copies);
   }
 
   /** A finished call never changes. Its tool or a hook may still be running, as when the run ended first. */
@@ -138,8 +144,11 @@ export class Call {
   }
 
   /** Listeners get a copy, so that one which redacts a field cannot change what is approved, sent or reused. */
-  #emitEvent(type: 'call_start' | 'call_end'): void {
-    const { state } = this;
-    this.emit?.({ type, runId: this.run.runId, call: attachCause(copyJson(toCallRecord(state)), state) });
+  #emitEvent(type: 'call_start' | 'call_end', copies?: Copies): void {
+    const { state, emit } = this;
+    if (!emit) return;
+    const { input, sent, decision } = state;
+    const call = toCallRecord({ ...state, ...copyJson({ input, sent, decision }), ...copies });
+    emit({ type, runId: this.run.runId, call: attachCause(call, state) });
   }
 }

@@ -15,6 +15,8 @@ import { addWarning } from '../journal/run-state.js';
 import { computeFingerprint } from '../journal/write-history.js';
 import { formatToolName } from '../modules/build-toolset.js';
 import { type CallOutput, Invocation, type ValidInput } from '../modules/invocation.js';
+import { parseOutput } from '../modules/large-json/parse.js';
+import { stringifyInSlices } from '../modules/large-json/stringify.js';
 import { ToolError } from '../modules/tool-error.js';
 import { once } from '../util/memoize.js';
 import { applyRunApproval } from './approvals.js';
@@ -72,7 +74,7 @@ export async function executeCall(call: Call, request: ParsedRequest, context: C
     if (wasAsked) context.decidedCalls.push(work);
     const result = await work;
     if ('output' in result) {
-      replyWithOutput(call, result, context);
+      await replyWithOutput(call, result, context);
     } else {
       throwIfRunEnded(context);
       call.awaitApproval(result);
@@ -80,7 +82,7 @@ export async function executeCall(call: Call, request: ParsedRequest, context: C
   } catch (error) {
     // A denial can end the script, as in `Promise.all`. So the calls that were approved beside it are made first.
     if (error instanceof ToolError && error.reason === 'denied') await Promise.allSettled(context.decidedCalls);
-    if (error instanceof ToolError) replyWithError(call, error, context);
+    if (error instanceof ToolError) replyWithError(call, error, context, await prepareMetadata(error, context));
     else if (!context.runEnd.signal.aborted) {
       replyWithError(call, interruptedError(call, 'Glovebox failed', error), context);
     }
@@ -176,11 +178,12 @@ async function validateInput(call: Call, written: Json | Error, invocation: Invo
   return { input, changed };
 }
 
-function reuseResult(call: Call, earlier: CallState): CallOutput {
+async function reuseResult(call: Call, earlier: CallState): Promise<CallOutput> {
   call.markReused(earlier);
   if (earlier.outputDropped) throw droppedOutputError(call.state);
   if (earlier.error) throw new ToolError(call.state, earlier.error, 'done');
-  return { output: earlier.output, effect: 'done', media: [] };
+  const { text } = await stringifyInSlices(earlier.output);
+  return { output: earlier.output, text, effect: 'done', media: [] };
 }
 
 /** Calls the tool. `invocation.invoke` validates its result, and masks secrets in its errors. */
@@ -217,16 +220,17 @@ async function sendToTool(
 }
 
 /** Throws `ToolError` if the result is too large for the script. */
-function replyWithOutput(call: Call, { output, effect, media, warning }: CallOutput, context: CallContext): void {
-  const { run } = context;
-  if (isFinished(call.state)) return;
-  const text = JSON.stringify(output) ?? '';
+async function replyWithOutput(call: Call, result: CallOutput, context: CallContext): Promise<void> {
+  const { output, text, effect, media, warning } = result;
+  const { run, host } = context;
   const bytes = Buffer.byteLength(text) + (media.length > 0 ? JSON.stringify(media).length : 0);
   if (bytes > run.limits.maxToolResultBytes) throw resultTooLargeError(call.state, bytes, run.limits, effect);
+  const listenerCopy = host.emit && (await parseOutput(text));
+  if (isFinished(call.state)) return;
 
   if (warning && !isRepeatedWarning(call.state, context)) addWarning(run, { code: 'invalid_output', message: warning });
   for (const block of media) run.attachments.push({ ...block, callId: call.state.id });
-  call.succeed(output, effect);
+  call.succeed(output, effect, listenerCopy);
   appendReply(call, 'resolve', text, bytes, context);
 }
 
@@ -237,11 +241,30 @@ function isRepeatedWarning({ module, tool }: CallState, { run, host }: CallConte
   return run.warnings.some(({ code, message }) => code === 'invalid_output' && message.includes(name));
 }
 
-export function replyWithError(call: Call, failure: ToolError, context: CallContext): void {
+interface PreparedMetadata {
+  text: string;
+  listenerCopy: Json | undefined;
+}
+
+/** An error's metadata can be as large as a result, so it is serialised in slices before the call is finished. */
+async function prepareMetadata({ metadata }: ToolError, { host }: CallContext): Promise<PreparedMetadata | undefined> {
+  if (metadata === undefined) return undefined;
+  const { text } = await stringifyInSlices(metadata);
+  return { text, listenerCopy: host.emit && (await parseOutput(text)) };
+}
+
+/** `metadata` is needed if the failure has any. */
+export function replyWithError(
+  call: Call,
+  failure: ToolError,
+  context: CallContext,
+  metadata?: PreparedMetadata,
+): void {
   if (isFinished(call.state)) return;
-  call.fail(failure);
+  call.fail(failure, metadata?.listenerCopy);
   const { error, module, tool, effect } = call.state;
-  const text = JSON.stringify({ ...error, module, tool, effect });
+  const fields = JSON.stringify({ ...error, metadata: undefined, module, tool, effect });
+  const text = metadata ? `${fields.slice(0, -1)},"metadata":${metadata.text}}` : fields;
   appendReply(call, 'reject', text, text.length, context);
 }
 

@@ -1,6 +1,7 @@
 // TRUSTED. Runs the host's policy and its `aroundCall` hook. Both fail closed: if either breaks, the call is refused.
-import { copyJson, isRecord } from '../../sandbox/json.js';
+import { isRecord } from '../../sandbox/json.js';
 import type { CallOutput, Invocation } from '../modules/invocation.js';
+import { parseOutput } from '../modules/large-json/parse.js';
 import type { Call } from './call.js';
 import { blockedError, deniedError } from './call-errors.js';
 import type { AroundCall, Policy, ToolCall } from './policy.js';
@@ -65,7 +66,7 @@ export async function runAroundCall(
       });
     }
     const output = sending
-      ? sending.then(({ output }) => copyJson(output))
+      ? sending.then(({ text }) => parseOutput(text))
       : Promise.reject(new Error('next() came after aroundCall ended.'));
     // The hook need not await this promise. A failure still reaches the script, through `sending`.
     output.catch(() => {});

@@ -1,6 +1,6 @@
 // Checks the scripts that a host has saved, and presents them to the catalogue as the tools of one more module.
 import { LRUCache } from 'lru-cache';
-import { printToolAddress, SCRIPTS_MODULE } from '../../declarations/index.js';
+import { type JsonSchema, printToolAddress, SCRIPTS_MODULE } from '../../declarations/index.js';
 import type { Tool, Toolset } from '../modules/toolset.js';
 import { type Schema, UnusableSchemaError } from '../schema/schema.js';
 import { type AnySchema, toSchema } from '../schema/to-schema.js';
@@ -21,6 +21,8 @@ export interface SavedScript {
 export interface DefinedScript extends Pick<SavedScript, 'name' | 'description' | 'code'> {
   input: Schema | undefined;
   output: Schema | undefined;
+  /** What the outputSchema accepts. `output.json` says what it gives, which may be narrower. */
+  acceptedOutput: JsonSchema | undefined;
   /** A hash of the rest. */
   version: string;
 }
@@ -61,14 +63,15 @@ export function defineSavedScripts(scripts: readonly SavedScript[] = []): SavedS
 }
 
 function defineScript({ name, description, inputSchema, outputSchema, code }: SavedScript): DefinedScript {
-  const input = readSchema(inputSchema, 'input', name);
-  const output = readSchema(outputSchema, 'output', name);
+  const label = printToolAddress(SCRIPTS_MODULE, name);
+  const input = readSchema(inputSchema, 'input', `The inputSchema of ${label}`);
+  const output = readSchema(outputSchema, 'output', `The outputSchema of ${label}`);
+  const acceptedOutput = readSchema(outputSchema, 'input', `The outputSchema of ${label}`)?.json;
   const version = sha256(JSON.stringify([name, description, code, input?.json, output?.json]));
-  return { name, description, code, input, output, version };
+  return { name, description, code, input, output, acceptedOutput, version };
 }
 
-function readSchema(source: AnySchema | undefined, direction: 'input' | 'output', name: string): Schema | undefined {
-  const label = `The ${direction}Schema of ${printToolAddress(SCRIPTS_MODULE, name)}`;
+function readSchema(source: AnySchema | undefined, direction: 'input' | 'output', label: string): Schema | undefined {
   try {
     return source === undefined ? undefined : toSchema(source, direction, label);
   } catch (error) {

@@ -63,7 +63,7 @@ export type CallErrorReason =
   | 'denied'
   /** `aroundCall` threw, or did not call `next`. */
   | 'blocked'
-  /** The tool threw a `ModuleError` or returned an `isError` result. */
+  /** The tool threw a `ModuleError`, returned an `isError` result, or ran past its `timeoutMs`. */
   | 'tool_error'
   /** The tool threw anything else. */
   | 'exception'
@@ -79,7 +79,7 @@ export type CallErrorReason =
 export interface CallError {
   reason: CallErrorReason;
   message: string;
-  /** The `ErrorCode`, if the tool threw a `ModuleError`. */
+  /** The `ErrorCode`, if the tool threw a `ModuleError` or timed out. */
   code?: number;
   metadata?: Json;
 }

@@ -17,6 +17,7 @@ export interface StoredScript {
   /** As in `Script`. */
   code: string;
   literals?: LiteralCall[] | undefined;
+  /** What the script's two schemas accept. */
   inputSchema?: JsonSchema | undefined;
   outputSchema?: JsonSchema | undefined;
 }

@@ -2,9 +2,9 @@
 // journal to a fresh isolate brings it to the same point. That is how a run resumes, and how it survives a crash.
 import type { GuestEvent } from '../../sandbox/protocol.js';
 import type { Script } from '../compile/script.js';
+import { parseInSlices } from '../modules/large-json/parse.js';
 import type { Toolset } from '../modules/toolset.js';
 import { getOrCreate } from '../util/memoize.js';
-import { TimeSlicer } from '../util/time-slicer.js';
 import { type CallState, parseCallId } from './call-state.js';
 import type { Environment } from './environment.js';
 
@@ -62,13 +62,12 @@ export function appendEvent({ events, startTime }: Journal, type: GuestEvent['ty
 /** Returns the calls with the outputs that the journal's replies hold. A stored run does not keep them twice. */
 export async function restoreOutputs(calls: readonly CallState[], events: readonly GuestEvent[]): Promise<CallState[]> {
   const replies = new Map(events.filter(({ type }) => type === 'resolve').map(({ id, text }) => [id, text]));
-  const slicer = new TimeSlicer();
   const restored: CallState[] = [];
   for (const call of calls) {
     const text = replies.get(parseCallId(call.id));
-    restored.push(text ? { ...call, output: await slicer.run(() => JSON.parse(text)) } : call);
+    restored.push(text ? { ...call, output: await parseInSlices(text) } : call);
   }
-  return slicer.finish(() => restored);
+  return restored;
 }
 
 const serializedToolsets = new WeakMap<Toolset, string>();

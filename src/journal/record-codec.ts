@@ -6,6 +6,7 @@
 import { RunFailure, refused } from '../core/errors.js';
 import { type Limits, limitError } from '../core/limits.js';
 import type { Approval } from '../core/result.js';
+import { parseInSlices } from '../modules/large-json/parse.js';
 import { randomId, sha256 } from '../util/hash.js';
 import { measureValue } from '../util/json-size.js';
 import { TimeSlicer } from '../util/time-slicer.js';
@@ -95,7 +96,7 @@ export async function encodeRecord(
   const journalBytes = state?.journalBytes ?? 0;
 
   // The script's text does not count, because `maxSourceBytes` bounds it.
-  const usedBytes = previous?.bytes ?? -measureStoredBytes(code);
+  const usedBytes = previous?.bytes ?? -(await measureStoredBytes(code));
   const maxBytes = limits.maxStoredBytes * (run.status === 'running' ? CHECKPOINT_HEADROOM : 1);
   const serialized = await serializeEntry(entry, maxBytes - usedBytes);
   if (!serialized) throw new RunFailure(limitError('maxStoredBytes', limits));
@@ -185,7 +186,7 @@ export async function decodeRecord(value: string, logEntries: readonly string[] 
   if (digest !== header.digest) throw corruptRecordFailure('Its entries do not match their checksum.');
 
   const entries: Entry[] = [];
-  for (const text of texts) entries.push(await slicer.finish(() => JSON.parse(text)));
+  for (const text of texts) entries.push(await parseInSlices<Entry>(text));
   const run = await readEntries(entries);
   if ('status' in run) return { run, header };
   const expiresAt = new Date(header.expiresAt).toISOString();

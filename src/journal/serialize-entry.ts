@@ -1,17 +1,17 @@
 // Serialises a log entry. An entry can take tens of megabytes, so the work is spread over several turns of the event loop.
 import { isRecord } from '../../sandbox/json.js';
-import { measureValue } from '../util/json-size.js';
-import { TimeSlicer } from '../util/time-slicer.js';
+import { type JsonText, stringifyInSlices } from '../modules/large-json/stringify.js';
+import { runAsSlice } from '../util/time-slicer.js';
 import type { Entry } from './format-2.js';
 
 /** Each value counts this much on top of its text, because `[{},{},…]` is short but slow to parse. */
 const BYTES_PER_VALUE = 16;
-/** Pieces are handled in batches, because timing each one would take longer than serialising it. */
-const BATCH_CHARS = 64 * 1024;
+
+const countStoredBytes = ({ text, values }: JsonText) => Buffer.byteLength(text) + values * BYTES_PER_VALUE;
 
 /** Returns what a value counts towards `maxStoredBytes`. */
-export function measureStoredBytes(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value)) + measureValue(value).values * BYTES_PER_VALUE;
+export async function measureStoredBytes(value: unknown): Promise<number> {
+  return countStoredBytes(await stringifyInSlices(value));
 }
 
 /** Returns the entry's JSON and what it counts towards `maxStoredBytes`, or `undefined` as soon as that is over `maxBytes`. */
@@ -19,35 +19,24 @@ export async function serializeEntry(
   entry: Entry,
   maxBytes: number,
 ): Promise<{ text: string; bytes: number } | undefined> {
-  const pieces = splitIntoPieces(entry);
-  const slicer = new TimeSlicer();
   let text = '';
   let bytes = 0;
-  let next = 0;
-
-  function serializeBatch(): void {
-    let batch = '';
-    for (let piece = pieces[next]; piece && batch.length < BATCH_CHARS; piece = pieces[++next]) {
-      batch += piece.prefix;
-      if (piece.value === undefined) continue;
-      batch += JSON.stringify(piece.value);
-      bytes += measureValue(piece.value).values * BYTES_PER_VALUE;
-    }
-    bytes += Buffer.byteLength(batch);
-    text += batch;
+  for (const { prefix, value } of splitIntoPieces(entry)) {
+    const json = value === undefined ? { text: '', values: 0 } : await stringifyInSlices(value);
+    text += prefix + json.text;
+    bytes += Buffer.byteLength(prefix) + (await runAsSlice(() => countStoredBytes(json)));
+    if (bytes > maxBytes) return undefined;
   }
-
-  while (next < pieces.length && bytes <= maxBytes) await slicer.run(serializeBatch);
-  return slicer.finish(() => (bytes <= maxBytes ? { text, bytes } : undefined));
+  return runAsSlice(() => ({ text, bytes }));
 }
 
-/** A part of the JSON: some punctuation, then a value that is serialised in one go, such as a call or a log. */
+/** A part of the JSON: some punctuation, then a value, such as a call or a log. */
 interface Piece {
   prefix: string;
   value?: unknown;
 }
 
-/** Splits objects into their fields and arrays into their items. The run's limits keep each item small enough. */
+/** Splits objects into their fields and arrays into their items. */
 function splitIntoPieces(entry: Entry): Piece[] {
   const pieces: Piece[] = [];
 

@@ -17,7 +17,7 @@ const SHARE_OF_RECORD = 1 / 3;
  */
 export async function trimCalls(calls: readonly CallState[], limits: Readonly<Limits>): Promise<CallState[]> {
   const slicer = new TimeSlicer();
-  const measure = (value: Json | undefined) => slicer.run(() => (value === undefined ? 0 : measureStoredBytes(value)));
+  const measure = (value: Json | undefined) => (value === undefined ? 0 : measureStoredBytes(value));
   const measured = [];
   for (const call of calls) {
     // The output of a reused write is already kept with the call that made it.

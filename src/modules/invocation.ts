@@ -39,7 +39,7 @@ export interface ValidInput {
 export interface CallOutput {
   output: Json | undefined;
   /** The output as JSON text. It is empty for `undefined`. */
-  text?: string;
+  text: string;
   effect: Effect;
   media: Media[];
   /** Says how the result broke its outputSchema. It is set only when the module's `outputValidation` is 'warn'. */

@@ -28,9 +28,9 @@ export async function loadSavedScripts(
     const script = compiledScripts.get(saved.version) ?? checkCompiled(await compile(saved.code), saved);
     compiledScripts.set(saved.version, script);
     for (const used of listUsed(script)) names.add(used);
-    const { version, input, output } = saved;
+    const { version, input, acceptedOutput } = saved;
     const { code, literals } = script;
-    loaded.push({ name, version, code, literals, inputSchema: input?.json, outputSchema: output?.json });
+    loaded.push({ name, version, code, literals, inputSchema: input?.json, outputSchema: acceptedOutput });
   }
   return loaded;
 }

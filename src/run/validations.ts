@@ -88,6 +88,6 @@ function findSchemas(stored: StoredScript, current: SavedScripts | undefined): S
   if (defined?.version === version) return defined;
   return getOrCreate(storedSchemas, stored, () => ({
     input: inputSchema === undefined ? undefined : fromJsonSchema(inputSchema, 'input'),
-    output: outputSchema === undefined ? undefined : fromJsonSchema(outputSchema, 'output'),
+    output: outputSchema === undefined ? undefined : fromJsonSchema(outputSchema, 'input'),
   }));
 }

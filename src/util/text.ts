@@ -32,8 +32,7 @@ export function previewJson(value: Json, maxChars: number): string {
   const text = JSON.stringify(value, (_, part: Json) => {
     if (charsLeft < 0) return undefined;
     charsLeft -= typeof part === 'string' ? part.length + 1 : 1;
-    if (isRecord(part))
-      return Object.fromEntries(start(Object.entries(part)).map(([key, field]) => [start(key), field]));
+    if (isRecord(part)) return Object.fromEntries(start(Object.keys(part)).map((key) => [start(key), part[key]]));
     return typeof part === 'string' || Array.isArray(part) ? start(part) : part;
   });
   return toOneLine(text, maxChars);

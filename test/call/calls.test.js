@@ -1,5 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { createExecutor, defineModule, getOptionalSecret, getRequiredSecret, ModuleError } from 'glovebox';
+import {
+  createExecutor,
+  defineModule,
+  getOptionalSecret,
+  getRequiredSecret,
+  ModuleError,
+  UNKNOWN_SOURCE,
+} from 'glovebox';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { evaluate, gate, office, run, toolsOf, valueIn } from '../support/scripts.js';
@@ -28,6 +35,7 @@ test('a call comes back as a value, a record and events, all of them JSON', asyn
     status: 'ok',
     value: 70,
     state: {},
+    seen: [UNKNOWN_SOURCE, { module: 'you/weather', tool: 'get-weather' }],
     logs: [{ level: 'info', message: 'got {"units":"metric","humidity":70}' }],
     calls: [
       {

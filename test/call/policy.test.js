@@ -1,4 +1,4 @@
-import { askForWrites, createExecutor, defineModule } from 'glovebox';
+import { askForWrites, createExecutor, defineModule, UNKNOWN_SOURCE } from 'glovebox';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { evaluate, office, run } from '../support/scripts.js';
@@ -34,6 +34,9 @@ test('the policy sees the call, who it is for, and what came before', async () =
     locals: { tenant: 't1' },
     context: expect.objectContaining({ userId: 'u1' }),
     earlierCalls: [expect.objectContaining({ input: { n: 1 }, output: { success: true, result: 'done' } })],
+    seen: { author: [UNKNOWN_SOURCE], script: [{ module: 'm', tool: 'f' }] },
+    userText: '',
+    [Symbol.for('glovebox.evidence')]: expect.any(Function),
   });
 });
 

@@ -19,14 +19,14 @@ function create(options) {
 }
 
 test.each([
-  'Promise.race([modules.t.stuck(), sleep(1)])',
-  'Promise.any([modules.t.stuck().then(String).catch(() => modules.t.write(1)), sleep(1)])',
-  'Promise.race(new Set([(async () => [await modules.t.stuck()])(), sleep(1)]))',
+  'Promise.race([modules.t.stuck(), modules.t.slow(1)])',
+  'Promise.any([modules.t.stuck().then(String).catch(() => modules.t.write(1)), modules.t.slow(1).then(() => sleep(1))])',
+  'Promise.race(new Set([(async () => [await modules.t.stuck()])(), (async () => modules.t.slow(1))()]))',
 ])('a read that lost %s does not hold the run', async (race) => {
   const { executor, signals } = create();
   const result = await executor.run(`${SLEEP} await ${race}; return 'late'`);
   expect(valueIn(result)).toBe('late');
-  expect(result.calls).toMatchObject([{ tool: 'stuck', error: { reason: 'interrupted' } }]);
+  expect(result.calls).toMatchObject([{ tool: 'stuck', error: { reason: 'interrupted' } }, { outcome: 'ok' }]);
   expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
   expect(await executor.replay(result.runId)).toEqual(result);
 });
