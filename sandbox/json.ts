@@ -191,6 +191,12 @@ export function copyJson<T>(value: T): T {
   return copy as T;
 }
 
+/** Sets a field, also if its name is `__proto__`, which an assignment would take for the prototype. */
+export function setField(target: Record<string | number, unknown>, key: string | number, value: unknown): void {
+  if (key !== '__proto__') target[key] = value;
+  else Object.defineProperty(target, key, { value, writable: true, enumerable: true, configurable: true });
+}
+
 /** Returns whether a value is an object other than an array. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

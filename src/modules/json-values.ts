@@ -32,9 +32,10 @@ export async function parseResult(
  * the script wrote it, so that two different inputs are never recorded as the same one.
  */
 export function* toRecordedInput(parsed: unknown, written: Json): Steps<Json> {
-  const json = (yield* tryCopyToJson(parsed))?.json;
-  yield;
-  return json !== undefined && !mayLoseDataInJson(parsed) ? json : written;
+  const copy = yield* tryCopyToJson(parsed);
+  if (copy?.json === undefined) return written;
+  if (copy.layouts.size > 0) yield;
+  return mayLoseDataInJson(parsed) ? written : copy.json;
 }
 
 /** `toJson` keeps all the data of these objects. An instance of any other class may have private state. */

@@ -1,9 +1,9 @@
 // Removes a module's secrets from errors and other messages before a script or a record gets them.
-import type { Json } from '../../sandbox/json.js';
+import { type Json, setField } from '../../sandbox/json.js';
 import { truncate } from '../util/text.js';
 import type { Steps } from '../util/time-slicer.js';
 import type { Secrets } from './extra.js';
-import { type JsonCopy, type Layout, MAX_SPREAD_KEYS, setField } from './large-json/copy.js';
+import { type JsonCopy, type Layout, MAX_SPREAD_KEYS } from './large-json/copy.js';
 import { rememberFirstKeys } from './large-json/first-keys.js';
 
 const MASK = '[secret]';

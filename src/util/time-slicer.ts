@@ -1,3 +1,5 @@
+// Spreads long work over several turns of the event loop, so that it cannot block the host.
+import { performance } from 'node:perf_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const SLICE_MS = 10;
@@ -61,7 +63,7 @@ export function runInSlices<Result>(steps: Steps<Result>): Result | Promise<Resu
 
 /** Runs work that cannot be interrupted, such as a validator, in a turn that still has time for it. */
 export function runAsSlice<Result>(work: () => Result): Result | Promise<Result> {
-  return runInSlices(toSingleStep(work));
+  return spentInTurnMs < FIRST_SLICE_MS ? runCharged(work) : joinQueue().then(() => runCharged(work));
 }
 
 /** Runs `steps` to their end with no break. It is for work that cannot wait. */
@@ -72,15 +74,15 @@ export function runAtOnce<Result>(steps: Steps<Result>): Result {
   }
 }
 
-// biome-ignore lint/correctness/useYield: a single step has nowhere to yield
-function* toSingleStep<Result>(work: () => Result): Steps<Result> {
-  return work();
+/** Resolves in a turn that is the caller's own, after those of all work that was waiting before it. */
+function joinQueue(): Promise<void> {
+  lastTurnInQueue = lastTurnInQueue.then(waitForTurn);
+  return lastTurnInQueue;
 }
 
 async function runLaterSlices<Result>(steps: Steps<Result>): Promise<Result> {
   for (;;) {
-    lastTurnInQueue = lastTurnInQueue.then(waitForTurn);
-    await lastTurnInQueue;
+    await joinQueue();
     const finished = runSlice(steps, spentInTurnMs + SLICE_MS);
     if (finished) return finished.value;
   }
@@ -89,15 +91,19 @@ async function runLaterSlices<Result>(steps: Steps<Result>): Promise<Result> {
 /** Takes steps until the turn's time reaches `untilMs`. Returns `undefined` if there are more. */
 function runSlice<Result>(steps: Steps<Result>, untilMs: number): { value: Result } | undefined {
   while (spentInTurnMs < untilMs) {
-    const startedAt = performance.now();
-    try {
-      const step = steps.next();
-      if (step.done) return step;
-    } finally {
-      chargeTurn(performance.now() - startedAt);
-    }
+    const step = runCharged(() => steps.next());
+    if (step.done) return step;
   }
   return undefined;
+}
+
+function runCharged<Result>(work: () => Result): Result {
+  const startedAt = performance.now();
+  try {
+    return work();
+  } finally {
+    chargeTurn(performance.now() - startedAt);
+  }
 }
 
 function chargeTurn(ms: number): void {

@@ -13,6 +13,7 @@ import {
   type Json,
   MAX_DEPTH,
   NotJsonError,
+  setField,
   toJson,
 } from '../../../sandbox/json.js';
 import type { Steps } from '../../util/time-slicer.js';
@@ -67,12 +68,6 @@ export function* copyToJson(value: unknown, root: string, maxDepth = MAX_DEPTH):
     if (copier.copyUntilCut()) yield;
   }
   return { json, layouts: copier.layouts, values: copier.values };
-}
-
-/** Sets a field, also if its name is `__proto__`, which an assignment would take for the prototype. */
-export function setField(target: Members, key: string | number, value: unknown): void {
-  if (key !== '__proto__') target[key] = value;
-  else Object.defineProperty(target, key, { value, writable: true, enumerable: true, configurable: true });
 }
 
 class Copier {

@@ -1,8 +1,7 @@
 // Parses long JSON text in steps. One scan finds commas at which the text can be cut, and `JSON.parse` then gets each
 // piece with brackets around it. So it is still `JSON.parse` that decides what is valid.
-import { type Json, MAX_DEPTH } from '../../../sandbox/json.js';
+import { type Json, MAX_DEPTH, setField } from '../../../sandbox/json.js';
 import { runInSlices, type Steps } from '../../util/time-slicer.js';
-import { setField } from './copy.js';
 import { MAX_FIRST_KEYS, rememberFirstKeys } from './first-keys.js';
 
 /** Text of this length is parsed in one go. */

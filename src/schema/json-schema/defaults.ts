@@ -6,7 +6,7 @@ import {
   type SchemaNode,
   type SchemaRules,
 } from '../../../declarations/json-schema/normal-form.js';
-import { copyJson, isRecord, type Json, toJson } from '../../../sandbox/json.js';
+import { copyJson, isRecord, type Json, setField, toJson } from '../../../sandbox/json.js';
 import { getOrCreate } from '../../util/memoize.js';
 import type { Validator } from './validator.js';
 
@@ -40,12 +40,12 @@ export function applyDefaults(root: SchemaNode, value: unknown, validator: Valid
     const isValid = (candidate: unknown) => nodes.every((node) => validator.accepts(node, candidate));
     if (isRecord(value)) return fillObject(applicable, value, isValid);
     if (!Array.isArray(value)) return value;
-    const items = value.map((item, index) =>
-      fill(
-        applicable.flatMap((rules) => rules.prefixItems?.[index] ?? rules.items ?? []),
-        item,
-      ),
-    );
+    const findItemSchemas = (index: number) =>
+      applicable.flatMap((rules) => rules.prefixItems?.[index] ?? rules.items ?? []);
+    // All the items after the prefix have the same schemas.
+    const prefixLength = Math.max(0, ...applicable.map(({ prefixItems }) => prefixItems?.length ?? 0));
+    const restSchemas = findItemSchemas(prefixLength);
+    const items = value.map((item, index) => fill(index < prefixLength ? findItemSchemas(index) : restSchemas, item));
     return items.some((item, index) => item !== value[index]) && isValid(items) ? items : value;
   }
 
@@ -55,7 +55,9 @@ export function applyDefaults(root: SchemaNode, value: unknown, validator: Valid
     isValid: (value: unknown) => boolean,
   ) {
     const changes = new Map<string, unknown>();
-    for (const [key, part] of Object.entries(value)) {
+    for (const key of Object.keys(value)) {
+      const part = value[key];
+      if (typeof part !== 'object') continue;
       const filled = fill(
         applicable.flatMap((rules) => findPropertySchemas(rules, key)),
         part,
@@ -68,7 +70,8 @@ export function applyDefaults(root: SchemaNode, value: unknown, validator: Valid
       }
     }
     if (changes.size === 0) return value;
-    const withAllChanges = Object.fromEntries([...Object.entries(value), ...changes]);
+    const withAllChanges = { ...value };
+    for (const [key, part] of changes) setField(withAllChanges, key, part);
     if (isValid(withAllChanges)) return withAllChanges;
     // A default breaks a rule of the whole object, such as `oneOf` or `maxProperties`. Keep only those that do not.
     let kept = value;
