@@ -158,7 +158,7 @@ async function measure(name, work) {
   return result;
 }
 
-/** The executor has every hook that is given a copy of an input or a result. Its time limits allow for a busy machine. */
+/** The executor has every hook that gets a copy of a value. Its limits on time and on the script's memory are raised. */
 async function createWarmExecutor(module, options) {
   const executor = createExecutor({
     modules: [module],

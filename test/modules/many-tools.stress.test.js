@@ -44,7 +44,6 @@ test.each(Object.keys(SOURCES))('%s takes linear time, through to the first run'
   }
   await measureCpu(500);
   const [small, large] = [await measureCpu(2000), await measureCpu(20_000)];
-  process.stderr.write(JSON.stringify([source, small, large])); // TMP
   // Ten times the tools would take a hundred times as long if the work were quadratic.
   expect(large / small).toBeLessThan(30);
 });
@@ -72,6 +71,5 @@ test('memory stays flat over dropped executors that each have a filter of their 
   }
   const warm = measureHeapAfter(0, 150);
   const grownBytes = measureHeapAfter(150, 750) - warm;
-  process.stderr.write(JSON.stringify([grownBytes])); // TMP
   expect(grownBytes).toBeLessThan(3e6);
 });

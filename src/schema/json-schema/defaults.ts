@@ -13,7 +13,12 @@ import type { Validator } from './validator.js';
 /** At most this many changes are tried one by one, because each try validates the whole object, which may be huge. */
 const MAX_CHANGES_TRIED = 32;
 
-const validDefaultsCache = new WeakMap<SchemaRules, [string, Json][]>();
+interface PropertyDefault {
+  key: string;
+  defaultValue: Json;
+}
+
+const validDefaultsCache = new WeakMap<SchemaRules, PropertyDefault[]>();
 
 /**
  * Returns `value` with its defaults filled in. `value` must be valid, and the result is valid too. It does not change
@@ -54,41 +59,40 @@ export function applyDefaults(root: SchemaNode, value: unknown, validator: Valid
     value: Record<string, unknown>,
     isValid: (value: unknown) => boolean,
   ) {
-    const changes = new Map<string, unknown>();
+    const withAllChanges: Record<string, unknown> = {};
+    const changedKeys: string[] = [];
     for (const key of Object.keys(value)) {
       const part = value[key];
-      if (typeof part !== 'object') continue;
-      const filled = fill(
-        applicable.flatMap((rules) => findPropertySchemas(rules, key)),
-        part,
-      );
-      if (filled !== part) changes.set(key, filled);
+      const findSchemas = (rules: SchemaRules) => findPropertySchemas(rules, key);
+      const filled = typeof part === 'object' ? fill(applicable.flatMap(findSchemas), part) : part;
+      setField(withAllChanges, key, filled);
+      if (filled !== part) changedKeys.push(key);
     }
     for (const rules of applicable) {
-      for (const [key, defaultValue] of getValidDefaults(rules)) {
-        if (!Object.hasOwn(value, key) && !changes.has(key)) changes.set(key, copyJson(defaultValue));
+      for (const { key, defaultValue } of getValidDefaults(rules)) {
+        if (Object.hasOwn(withAllChanges, key)) continue;
+        setField(withAllChanges, key, copyJson(defaultValue));
+        changedKeys.push(key);
       }
     }
-    if (changes.size === 0) return value;
-    const withAllChanges = { ...value };
-    for (const [key, part] of changes) setField(withAllChanges, key, part);
+    if (changedKeys.length === 0) return value;
     if (isValid(withAllChanges)) return withAllChanges;
     // A default breaks a rule of the whole object, such as `oneOf` or `maxProperties`. Keep only those that do not.
     let kept = value;
-    for (const [key, part] of [...changes].slice(0, MAX_CHANGES_TRIED)) {
-      const candidate = { ...kept, [key]: part };
+    for (const key of changedKeys.slice(0, MAX_CHANGES_TRIED)) {
+      const candidate = { ...kept, [key]: withAllChanges[key] };
       if (isValid(candidate)) kept = candidate;
     }
     return kept;
   }
 
   /** Returns the defaults of an object's properties, without any that breaks its own property's schema. */
-  function getValidDefaults(rules: SchemaRules): [string, Json][] {
+  function getValidDefaults(rules: SchemaRules): PropertyDefault[] {
     return getOrCreate(validDefaultsCache, rules, () =>
-      Object.entries(rules.properties ?? {}).flatMap(([key, node]): [string, Json][] => {
+      Object.entries(rules.properties ?? {}).flatMap(([key, node]): PropertyDefault[] => {
         const defaultValue = findDefault(node);
         if (defaultValue === undefined || !validator.accepts(node, defaultValue)) return [];
-        return [[key, toJson(defaultValue, 'default') as Json]];
+        return [{ key, defaultValue: toJson(defaultValue, 'default') as Json }];
       }),
     );
   }
