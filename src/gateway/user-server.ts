@@ -2,7 +2,7 @@
 // request's conversation is read from the store, and saved there before the reply is sent.
 import { addAbortListener } from 'node:events';
 import { type CallToolRequest, type CallToolResult, Server, type ServerContext } from '@modelcontextprotocol/server';
-import { createRefusal } from '../agent/answer.js';
+import { type AttachedFile, listFiles } from '../agent/attached-files.js';
 import { isUnreachable } from '../agent/background.js';
 import { createTextReply, DEFAULT_MAX_RESULT_CHARS, type Reply } from '../agent/format-result.js';
 import { formatOutcome } from '../agent/outcomes.js';
@@ -17,7 +17,9 @@ import { BUSY } from '../journal/lease.js';
 import { PACKAGE_INFO } from '../mcp/constants.js';
 import { canElicit } from '../mcp/server/elicitation.js';
 import { listGatewayTools } from '../mcp/server/gateway.js';
-import { answerToolCall, getRequestCapabilities, toCallToolResult } from '../mcp/server/tool-call.js';
+import { answerToolCall, getRequestCapabilities } from '../mcp/server/tool-call.js';
+import { toCallToolResult } from '../mcp/server/tool-result.js';
+import { denyInsteadOfDiscarding } from './keep-history.js';
 import type { LegacyConnection } from './legacy-connection.js';
 import type { HttpGatewayOptions } from './options.js';
 import { formatWaitingRun, GET_OUTCOME, OutcomeInputSchema, toWaitingRun, waitForRun } from './outcome-tool.js';
@@ -50,6 +52,8 @@ const NOT_SAVED_NOTICE =
 const SHARED_SESSION_NOTICE =
   "This client does not say which conversation a call belongs to, so a reused write may be from another of the user's.";
 
+const refuse = (reason: string) => toCallToolResult(createTextReply(reason, true));
+
 export function createUserServer(context: RequestContext, era: 'legacy' | 'modern'): Server {
   // A legacy client hears of changes only on a stream that stays open to one replica, which the gateway does not offer.
   const server = new Server(PACKAGE_INFO, { capabilities: { tools: { listChanged: era === 'modern' } } });
@@ -67,6 +71,8 @@ class ToolCallHandler {
   readonly #waitController = new AbortController();
   /** The id that the client gave to the conversation, if any. */
   readonly #conversationId: string | undefined;
+  /** The files of the runs that this call's reply tells of. */
+  readonly #files: AttachedFile[] = [];
 
   constructor(
     private readonly context: RequestContext,
@@ -89,12 +95,13 @@ class ToolCallHandler {
     try {
       if (call.name === GET_OUTCOME.name) return await this.#getOutcome();
       if (call.name === RUN_TYPESCRIPT.name) return await this.#useSession((open) => this.#runScript(open));
-      // A search needs no session, so it does not wait for the conversation's scripts.
+      // A search goes without the session, so it does not wait for the conversation's scripts. The sources that it
+      // would add there change nothing, because a gateway's model always counts as having read untrusted text.
       return toCallToolResult((await this.#createToolbox({ state: {} }).answer(call.name, call.arguments)).reply);
     } catch (error) {
       if (!(error instanceof RunFailure)) throw error;
       const reason = error.error.code === BUSY.code ? BUSY_NOTICE : error.error.message;
-      return toCallToolResult(createRefusal(`Nothing was run. ${reason}`).reply);
+      return refuse(`Nothing was run. ${reason}`);
     } finally {
       abort();
       closingListener[Symbol.dispose]();
@@ -133,11 +140,10 @@ class ToolCallHandler {
 
   async #getOutcome(): Promise<CallToolResult> {
     const { executor, maxResultChars = DEFAULT_MAX_RESULT_CHARS } = this.context;
-    const respond = (text: string, isError: boolean) => toCallToolResult(createTextReply(text, isError));
     const input = OutcomeInputSchema.safeParse(this.call.arguments).data;
-    if (!input) return respond(`${GET_OUTCOME.name} takes { "runId": string, "waitSeconds"?: number }.`, true);
+    if (!input) return refuse(`${GET_OUTCOME.name} takes { "runId": string, "waitSeconds"?: number }.`);
     const run = await waitForRun(executor, input, this.#waitController.signal);
-    if (isUnreachable(run)) return respond('The store cannot be reached. Try again shortly.', true);
+    if (isUnreachable(run)) return refuse('The store cannot be reached. Try again shortly.');
     if (run?.status === 'paused') {
       const text = run.approvals.length > 0 ? 'The script is still waiting for approval.' : 'The script is running.';
       return this.#buildResult(createTextReply(`${text} Do not send it again.`, false), [], [run]);
@@ -150,7 +156,8 @@ class ToolCallHandler {
       return text;
     });
     const text = taken ?? (run && formatOutcome(run, { writes: {} }, maxResultChars));
-    return respond(text ?? 'You have no run with this id. It may have expired.', run?.status !== 'ok');
+    if (text === undefined) return refuse('You have no run with this id. It may have expired.');
+    return toCallToolResult(createTextReply(text, run?.status !== 'ok'), run?.status === 'ok' ? listFiles(run) : []);
   }
 
   #useSession<T>(work: (open: OpenSession) => Promise<T>): Promise<T> {
@@ -166,7 +173,9 @@ class ToolCallHandler {
   #createToolbox(session: Session, asksClient = false): Toolbox {
     const { executor, maxResultChars } = this.context;
     const whileWaiting = asksClient ? 'discard' : 'keep';
-    return new Toolbox(executor, { session, maxResultChars, whileWaiting }, { spansConversations: true });
+    const onFile = (file: AttachedFile) => this.#files.push(file);
+    const options = { session, maxResultChars, whileWaiting, onFile } as const;
+    return new Toolbox(denyInsteadOfDiscarding(executor), options, { spansConversations: true });
   }
 
   #buildResult(reply: Reply, notices: string[], runs: readonly { runId: string }[]): CallToolResult {
@@ -174,7 +183,7 @@ class ToolCallHandler {
     const waiting = runs.map(({ runId }) => toWaitingRun(runId, userId, consoleUrl));
     const text = [reply.text, ...notices, ...waiting.map(formatWaitingRun)].filter(Boolean).join('\n\n');
     return {
-      ...toCallToolResult({ ...reply, text }),
+      ...toCallToolResult({ ...reply, text }, this.#files),
       ...(waiting.length > 0 && { _meta: { [WAITING_KEY]: waiting } }),
     };
   }

@@ -60,6 +60,21 @@ describe('a run that waits for an approver', () => {
     expect((await call('get_outcome', {})).text).toContain('takes { "runId"');
   });
 
+  it('sends the files that it attaches with its outcome', async () => {
+    const { url, executorFor } = await startReplicas();
+    const { run, call } = await connect(url);
+    const attach = "attach({ name: 'a b.txt', mimeType: 'text/plain', data: 'hi' });";
+    const file = {
+      type: 'resource',
+      resource: { uri: expect.stringMatching(/\/a%20b\.txt$/), blob: btoa('hi') },
+      annotations: { audience: ['user'] },
+    };
+    expect((await run(attach)).content.slice(1)).toMatchObject([file]);
+    const [{ runId }] = (await run(attach + PAY)).waiting;
+    await approve(executorFor({ id: 'ann' }), runId);
+    expect((await call('get_outcome', { runId })).content.slice(1)).toMatchObject([file]);
+  });
+
   it('cannot be approved by its own user', async () => {
     const { url, sent, executorFor } = await startReplicas();
     const [{ runId }] = (await (await connect(url)).run(PAY)).waiting;
@@ -99,6 +114,16 @@ describe('with selfApprove', () => {
       ]);
     },
   );
+
+  it('a question that is never answered is denied by the next script, and its run stays on record', async () => {
+    const { url, sent, executorFor } = await startReplicas({ selfApprove: true });
+    const { run } = await connect(url, { onForm: () => Promise.reject(new Error('The window was closed')) });
+    const send = (to) => `await modules.mail.send({ to: '${to}' });`;
+    await expect(run(`${send('a')} try { ${PAY} } catch { ${send('b')} }`)).rejects.toThrow();
+    expect((await run('return 1')).text).toContain('its writes stand');
+    expect((await executorFor({ id: 'ann' }).list()).runs).toMatchObject([{ status: 'error' }]);
+    expect(sent).toEqual(['a']);
+  });
 
   it('closing denies the question that a legacy client has open', async () => {
     const { url, sent, gateways } = await startReplicas({ selfApprove: true });

@@ -1,5 +1,6 @@
 // Serves an executor over MCP, so that the model of any MCP client can run scripts against the executor's modules.
 import { Server, type Tool } from '@modelcontextprotocol/server';
+import type { AttachedFile } from '../../agent/attached-files.js';
 import type { Session } from '../../agent/session.js';
 import { RUN_TYPESCRIPT, SEARCH_MODULES } from '../../agent/tool-definitions.js';
 import { TOOLBOX_OPTION_CHECKS, Toolbox, type ToolboxOptions } from '../../agent/toolbox.js';
@@ -9,7 +10,8 @@ import { callSafely } from '../../util/safe-callback.js';
 import { PACKAGE_INFO } from '../constants.js';
 import { buildRunDescription } from './description.js';
 import { ANSWER_TIMEOUT_MS, canElicit, type SendForm } from './elicitation.js';
-import { answerToolCall, toCallToolResult } from './tool-call.js';
+import { answerToolCall } from './tool-call.js';
+import { toCallToolResult } from './tool-result.js';
 
 export interface GatewayOptions extends ToolboxOptions {
   /**
@@ -29,7 +31,10 @@ const GATEWAY_CHECKS: OptionChecks<GatewayOptions> = {
 /** Creates an SDK server for one conversation. You can connect it to any transport. */
 export function createGateway(executor: Executor, options: GatewayOptions = {}): Server {
   checkOptions('The options argument of createGateway', options, GATEWAY_CHECKS);
-  const toolbox = new Toolbox(executor, options, { spansConversations: true });
+  // Unless the host takes the files that scripts attach, they go to the client with the next result.
+  const files: AttachedFile[] = [];
+  const { onFile = (file: AttachedFile) => files.push(file) } = options;
+  const toolbox = new Toolbox(executor, { ...options, onFile }, { spansConversations: true });
   const server = new Server(PACKAGE_INFO, { capabilities: { tools: { listChanged: true } } });
 
   server.setRequestHandler('tools/list', () => ({ tools: listGatewayTools(executor) }));
@@ -47,7 +52,7 @@ export function createGateway(executor: Executor, options: GatewayOptions = {}):
     });
     if (run || toolbox.session !== previousSession)
       await callSafely('onSession', () => options.onSession?.(toolbox.session));
-    return questions ?? toCallToolResult(reply);
+    return questions ?? toCallToolResult(reply, files.splice(0));
   });
   return server;
 }

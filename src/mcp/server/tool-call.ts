@@ -1,6 +1,5 @@
 // Answers one `tools/call` request of a gateway with a toolbox, and asks the client's user for approvals on the way.
 import {
-  type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
   type InputRequiredResult,
@@ -10,7 +9,6 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Answer } from '../../agent/answer.js';
 import { type Decide, denyAll } from '../../agent/decide.js';
-import type { Reply } from '../../agent/format-result.js';
 import type { AnswerOptions, Toolbox } from '../../agent/toolbox.js';
 import type { Decisions } from '../../core/decisions.js';
 import type { RunOptions } from '../../executor.js';
@@ -100,12 +98,5 @@ function buildRunOptions(request: ServerContext, { signal, onEvent }: ToolCallOp
       }
       return onEvent?.(event);
     },
-  };
-}
-
-export function toCallToolResult({ text, images, isError }: Reply): CallToolResult {
-  return {
-    content: [{ type: 'text', text }, ...images.map((image) => ({ type: 'image' as const, ...image }))],
-    isError,
   };
 }
