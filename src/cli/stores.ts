@@ -43,8 +43,7 @@ export async function openDefaultStore(configPath: string): Promise<Store> {
     printWarning(`${NO_SQLITE}, so runs stay in memory, and are lost when the gateway stops. ${SQLITE_ADVICE}`);
     return createMemoryStore();
   }
-  const folder = process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state');
-  const path = join(folder, 'glovebox', `runs-${sha256(realpathSync(configPath)).slice(0, 12)}.db`);
+  const path = join(homedir(), '.glovebox', 'runs', `${sha256(realpathSync(configPath)).slice(0, 12)}.db`);
   printStderr(colorize(`Runs are stored in ${path}`));
   return openStore(path);
 }

@@ -43,7 +43,7 @@ function parseClientConfig(file: string, text: string): Config {
     const section = getAt(root, path);
     return section === undefined ? [] : [parseServers(section, path.join('.'), configFile)];
   });
-  if (sections.length > 0) return { servers: sections.flat(), options: { modules: [] }, file: configFile };
+  if (sections.length > 0) return { servers: sections.flat(), options: readOptions(configFile), file: configFile };
   const expected = isToml(file) ? '[mcp_servers.NAME] table' : '"mcpServers" or "servers" at the top';
   const misspelt = Object.keys(root).find((key) => didYouMean(key, ['mcpServers', 'servers']));
   throw new CliError(`${file}: it has no ${expected}${misspelt ? `, but has "${misspelt}"` : ''}.`);
@@ -57,7 +57,18 @@ async function loadCodeConfig(file: string): Promise<Config> {
   if (mcpServers === undefined && exported.modules === undefined) {
     throw new CliError(`${file}: it must export modules, as in \`export default { modules: [weather] }\`.`);
   }
-  const options = { ...rest, modules } as ExecutorOptions;
+  const options = checkExecutorOptions(file, { ...rest, modules } as ExecutorOptions);
+  const configFile = describeConfigFile(file, { gateway });
+  return { servers: parseServers(mcpServers ?? {}, 'mcpServers', configFile), options, file: configFile };
+}
+
+/** Reads the executor's options that a client's config can have. A `scripts` that is no array is the client's own. */
+function readOptions({ path, root: { scripts, timeZone } }: ConfigFile): ExecutorOptions {
+  const options = { modules: [], ...(Array.isArray(scripts) && { scripts }), ...(timeZone != null && { timeZone }) };
+  return checkExecutorOptions(path, options as ExecutorOptions);
+}
+
+function checkExecutorOptions(file: string, options: ExecutorOptions): ExecutorOptions {
   try {
     // The executor is discarded. Creating it checks the options, so that an error can name the config file.
     createExecutor({ ...options, secrets: selectSecrets(options.secrets) });
@@ -66,6 +77,5 @@ async function loadCodeConfig(file: string): Promise<Config> {
       `${file}: ${getErrorMessage(error).replace('The options argument of createExecutor', 'a config')}`,
     );
   }
-  const configFile = describeConfigFile(file, { gateway });
-  return { servers: parseServers(mcpServers ?? {}, 'mcpServers', configFile), options, file: configFile };
+  return options;
 }
