@@ -2,6 +2,7 @@
 // disk with only the system's libraries and its own code.
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Command } from './child-process.js';
+import { isOutOfDescriptors } from './file-descriptors.js';
 import { InstallationError } from './find-isolated-vm.js';
 import { existsSync } from './fs.js';
 
@@ -42,6 +43,7 @@ function findWorkingBinary(): string {
   const args = buildArguments({ command: process.execPath, args: ['--version'], readable: [] });
   const { status, stderr, error } = spawnSync(binary, args, { env: {}, encoding: 'utf8', timeout: TRIAL_TIMEOUT_MS });
   if (status === 0) return binary;
+  if (error && isOutOfDescriptors(error)) throw error;
   throw buildError(
     `${binary} failed: ${error?.message ?? (stderr.trim() || `exit code ${status}`)}\n` +
       "It needs unprivileged user namespaces, which Docker's default seccomp profile and some AppArmor rules forbid.",

@@ -2,7 +2,7 @@
 import { devNull } from 'node:os';
 import { closeSync, openSync } from './fs.js';
 
-function isOutOfDescriptors(error: unknown): boolean {
+export function isOutOfDescriptors(error: unknown): boolean {
   const { code } = error as NodeJS.ErrnoException;
   return code === 'EMFILE' || code === 'ENFILE';
 }

@@ -77,7 +77,9 @@ export class Placement {
     if (this.options.sharing !== 'tenant') return undefined;
     const owned = [...this.workers].filter((worker) => worker.totalRuns > 0 && worker.role !== 'alone');
     const countOwned = (tenant: string) => owned.filter((worker) => worker.tenant === tenant).length;
-    const unserved = next.filter(({ tenant, alone }) => !alone && countOwned(tenant) === 0);
+    const unserved = next.filter(
+      ({ tenant, alone }) => !alone && countOwned(tenant) === 0 && !this.noisy.isThrottled(tenant),
+    );
     if (unserved.length <= this.#count((worker) => this.#isFree(worker))) return undefined;
     return owned.sort(
       (a, b) =>

@@ -201,7 +201,11 @@ export class WorkerPool {
 
   #onMeasured(worker: WorkerHandle): void {
     this.#noisy.inspect(worker, worker.role === 'shared' && this.#options.sharing === 'all');
-    if (this.#requests.size > 0) this.#dispatch();
+    if (this.#requests.size === 0) return;
+    // One large run must not keep all others out for as long as it lasts, so it keeps the worker and a new one starts.
+    const isFilledByOneRun = worker.role === 'shared' && worker.runCount === 1 && worker.steps.isFull;
+    if (isFilledByOneRun && this.#retiring.size < this.#options.size) this.#retire(worker);
+    this.#dispatch();
   }
 
   #onExit(worker: WorkerHandle, { cause, detail }: ProcessExit, culprits: string[]): void {

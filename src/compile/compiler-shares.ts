@@ -63,11 +63,11 @@ export class CompilerShares {
   }
 
   /**
-   * Returns a process to take from a tenant that has several, if every process is held up while a tenant with ordinary
-   * scripts waits. That happens when a flood began while its tenant had the pool to itself.
+   * In a full pool, returns a process to take from a tenant that has several, if a waiting tenant has none.
+   * That happens when a flood began while its tenant had the pool to itself.
    */
   findProcessToPreempt(waiting: string[]): PooledCompiler | undefined {
-    if (this.#listQuick().length > 0 || waiting.every((tenant) => this.isSlow(tenant))) return undefined;
+    if (waiting.every((tenant) => this.countHeld(tenant) > 0)) return undefined;
     const extra = [...this.compilers].filter(({ job }) => job && this.countHeld(job.tenant) > 1);
     // The newest job has the least work to lose.
     return extra.sort((a, b) => b.assignedAt - a.assignedAt)[0];

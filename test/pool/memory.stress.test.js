@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { ownPool } from '../support/processes.js';
-import { gate, toolsOf } from '../support/scripts.js';
+import { evaluate, gate, toolsOf } from '../support/scripts.js';
 import { createCountingPool, flood } from './support.js';
 
 const TAKE = 'const data = new Uint8Array(4e7).fill(1);';
@@ -26,6 +26,17 @@ test.each([
   },
   60_000,
 );
+
+test('one run that fills the only worker does not keep the next run waiting', async () => {
+  const pool = ownPool({ workers: 1, workerMemoryMb: 400 });
+  const finish = gate();
+  const code = `const data = new Uint8Array(new ArrayBuffer(3e8, { maxByteLength: 3e8 })).fill(1); ${WAIT} return data[0]`;
+  const large = evaluate(code, { pool, modules: [toolsOf({ wait: () => finish.opened })] });
+  await expect.poll(() => pool.stats().workers[0]?.memoryMb, { timeout: 20_000 }).toBeGreaterThan(320);
+  expect(await evaluate('7', { pool })).toBe(7);
+  finish.open(0);
+  expect(await large).toBe(1);
+});
 
 test('small runs are counted by the memory that they use, so many can wait in one worker', async () => {
   const pool = ownPool({ workers: 1, workerMemoryMb: 400 });
