@@ -31,6 +31,7 @@ import { warnOfMisspeltModules } from './modules/misspelt-secrets.js';
 import { TOOLSET, type Toolset } from './modules/toolset.js';
 import type { Permit } from './pool/admission.js';
 import { getPoolInternals } from './pool/pool.js';
+import { abandonRun } from './run/abandon.js';
 import { type ListOptions, listScope, type RunPage } from './run/list-runs.js';
 import { replayRun } from './run/replay.js';
 import { resumeRun } from './run/resume.js';
@@ -49,6 +50,8 @@ export const TOOLSETS: unique symbol = Symbol.for('glovebox.toolsets');
 export const LIMITS: unique symbol = Symbol.for('glovebox.limits');
 
 export const CLAIM: unique symbol = Symbol.for('glovebox.claim');
+
+export const ABANDON: unique symbol = Symbol.for('glovebox.abandon');
 
 export const SCOPE: unique symbol = Symbol.for('glovebox.scope');
 
@@ -88,6 +91,8 @@ export interface Executor {
   [TOOLSETS](): Toolset[];
   /** For Glovebox's own use. */
   [CLAIM](runId: string): Claim;
+  /** For Glovebox's own use. */
+  [ABANDON](runId: string): Promise<void>;
   /** For Glovebox's own use. */
   readonly [LIMITS]?: Readonly<Limits>;
   /** For Glovebox's own use. */
@@ -275,6 +280,7 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     discard: async (runId) => openRepository(runId).discard(),
     [TOOLSETS]: getToolsets,
     [CLAIM]: (runId) => openClaim(openRepository(runId)),
+    [ABANDON]: async (runId) => abandonRun(openRepository(runId)),
     [LIMITS]: limits,
     [SCOPE]: scope,
     [SEARCH]: search,
