@@ -12,7 +12,7 @@ async function bundle(entry) {
     minify: true,
     write: false,
     format: 'esm',
-    target: ['chrome123', 'firefox120', 'safari17.5'],
+    target: ['chrome123', 'firefox121', 'safari17.5'],
   });
   return outputFiles[0].text;
 }

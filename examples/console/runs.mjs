@@ -8,7 +8,8 @@ return late.map(({ id }, index) => ({ id, ...parcels[index] }));`;
 const REPORT = `const orders = await modules.orders.list({});
 const rows = orders.map(({ id, status, total }) => [id, status, total].join(','));
 attach({ name: 'orders.csv', mimeType: 'text/csv', data: ['id,status,total', ...rows].join('\\n') });
-return { orders: orders.length, revenue: orders.reduce((sum, { total }) => sum + total, 0) };`;
+const revenue = orders.reduce((sum, { total }) => sum + total, 0);
+return { orders: orders.length, revenue: Math.round(revenue) };`;
 
 const REFUND_DAMAGED = `// Refund every order that arrived damaged.
 const damaged = await modules.orders.list({ status: 'damaged' });

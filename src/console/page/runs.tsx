@@ -42,7 +42,7 @@ export function RunsPage({ params }: { params: Record<string, string | undefined
             ))}
           </select>
         </label>
-        <Filter label="User" hint="A whole name, or a prefix and *" value={scope} onChange={change('scope')} />
+        <Filter label="User" hint="Name or prefix*" value={scope} onChange={change('scope')} />
         <Filter label="Tool" hint="Any part of module.tool" value={tool} onChange={change('tool')} />
       </search>
       {isSearching ? (

@@ -38,13 +38,8 @@ export function ToolsPage({ params }: { params: Record<string, string | undefine
         <h1>Tools</h1>
       </div>
       <search class="filters">
-        <Filter label="Search" hint="A name, or what the tool does" value={query} onChange={change('query')} />
-        <Filter
-          label="As user"
-          hint={shown.current?.scope ?? 'Whose tools to show'}
-          value={scope}
-          onChange={change('scope')}
-        />
+        <Filter label="Search" hint="Name or purpose" value={query} onChange={change('query')} />
+        <Filter label="As user" hint={shown.current?.scope ?? 'Name'} value={scope} onChange={change('scope')} />
       </search>
       <Loaded resource={{ ...view, data: shown.current }}>
         {(data) => (

@@ -67,7 +67,7 @@ export function DecisionDialog({ question, onClose }: { question: Question; onCl
               {similar > 0 && ` ${formatCount(similar, 'such call')} ${similar === 1 ? 'is' : 'are'} waiting already.`}
             </p>
             <label>
-              Most later calls to approve
+              Limit on later calls
               <input
                 name="maxCalls"
                 type="number"
