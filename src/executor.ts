@@ -1,38 +1,46 @@
 // The executor is the public entry point to runs. It checks its arguments, and wires the modules, the pool and the store
 // to src/run.
-import { copyJson, toJson } from '../sandbox/json.js';
+import { copyJson, isRecord, toJson } from '../sandbox/json.js';
 import { listDeclaredToolsets, type RunContext } from './call/run-context.js';
 import { traceRun } from './call/telemetry.js';
 import { APPROVAL_ADVICE } from './catalogue/approval-advice.js';
-import { DEFAULT_MAX_INSTRUCTION_CHARS, getCatalogue, type SearchAnswer } from './catalogue/catalogue.js';
+import { DEFAULT_MAX_INSTRUCTION_CHARS, getCatalogue } from './catalogue/catalogue.js';
 import { defineSavedScripts } from './catalogue/saved-scripts.js';
-import { type LearnedSchemas, LearnedShapes } from './catalogue/shapes/index.js';
+import { LearnedShapes } from './catalogue/shapes/index.js';
 import { RunFailure } from './core/errors.js';
-import { DEFAULT_LIMITS, type Limits, limitError, mergeLimits } from './core/limits.js';
-import type { Approval, Diagnostic, RunEvent, RunResult } from './core/result.js';
+import { DEFAULT_LIMITS, mergeLimits } from './core/limits.js';
+import type { Approval, RunEvent, RunResult } from './core/result.js';
 import type { Source } from './core/sources.js';
 import {
+  ABANDON,
+  CLAIM,
+  type Executor,
+  FIND_DENIED,
+  type InternalOptions,
+  LIMITS,
+  SCOPE,
+  SEARCH,
+  TOOLSETS,
+} from './executor-interface.js';
+import {
   CHECK_OPTIONS,
-  type CheckOptions,
   EXECUTOR_OPTIONS,
   type ExecutionOptions,
   type ExecutorOptions,
   RESUME_OPTIONS,
-  type ResumeOptions,
   RUN_OPTIONS,
-  type RunOptions,
 } from './executor-options.js';
-import { type Claim, openClaim } from './journal/claim.js';
+import { openClaim } from './journal/claim.js';
 import { RunRepository } from './journal/run-repository.js';
 import { ASSUMED_SEEN, buildResult, createRunSummary } from './journal/run-state.js';
 import { withContextDefaults } from './modules/extra.js';
 import { filterToolsets } from './modules/filter-toolsets.js';
 import { warnOfMisspeltModules } from './modules/misspelt-secrets.js';
 import { TOOLSET, type Toolset } from './modules/toolset.js';
-import type { Permit } from './pool/admission.js';
 import { getPoolInternals } from './pool/pool.js';
 import { abandonRun } from './run/abandon.js';
-import { type ListOptions, listScope, type RunPage } from './run/list-runs.js';
+import { checkScript } from './run/check.js';
+import { listScope } from './run/list-runs.js';
 import { replayRun } from './run/replay.js';
 import { resumeRun } from './run/resume.js';
 import { buildSavedResult } from './run/saved-result.js';
@@ -43,63 +51,8 @@ import { randomId } from './util/hash.js';
 import { callSafely } from './util/safe-callback.js';
 import { getSingleton } from './util/singleton.js';
 
+export * from './executor-interface.js';
 export type { CheckOptions, ExecutorOptions, PausedRun, ResumeOptions, RunOptions } from './executor-options.js';
-
-export const TOOLSETS: unique symbol = Symbol.for('glovebox.toolsets');
-
-export const LIMITS: unique symbol = Symbol.for('glovebox.limits');
-
-export const CLAIM: unique symbol = Symbol.for('glovebox.claim');
-
-export const ABANDON: unique symbol = Symbol.for('glovebox.abandon');
-
-export const SCOPE: unique symbol = Symbol.for('glovebox.scope');
-
-export const SEARCH: unique symbol = Symbol.for('glovebox.search');
-
-/** In the options of `run` or `resume`, finds the approvals that the caller will deny at once, so nobody is told of them. */
-export const FIND_DENIED: unique symbol = Symbol.for('glovebox.findDenied');
-
-export type InternalOptions = ExecutionOptions & { [FIND_DENIED]?: (approvals: Approval[]) => Promise<string[]> };
-
-export interface Executor {
-  /** Returns the TypeScript declarations of all the modules. */
-  declarations(): string;
-  /** Returns the text that tells a model how to write scripts. It fits in `maxInstructionChars`. */
-  instructions(): string;
-  /** Whether `instructions()` returns an index, so that the model needs a `search_modules` tool. */
-  searchNeeded(): boolean;
-  /** Returns the declarations of the tools that best match the query. */
-  search(query: string): string;
-  /** Returns a JSON Schema for each tool with no `outputSchema` that has answered in this scope, by module and tool. */
-  learnedSchemas(): LearnedSchemas;
-  /** Type-checks a script without running it, even where `typeCheck` is off. */
-  check(code: string, options?: CheckOptions): Promise<Diagnostic[]>;
-  /** Checks and runs a script. A failure of the script or of a tool is a result, and is not thrown. */
-  run(code: string, options?: RunOptions): Promise<RunResult>;
-  /** Goes on with a paused run. */
-  resume(runId: string, options: ResumeOptions): Promise<RunResult>;
-  /** Returns a stored run as a result, without changing it. */
-  inspect(runId: string): Promise<RunResult | undefined>;
-  /** Lists the stored runs of this executor's scope, newest first. Throws if it has no scope, or if the store fails. */
-  list(options?: ListOptions): Promise<RunPage>;
-  /** Runs a kept run's script again from its log, without calling any tool, and returns the same result. */
-  replay(runId: string): Promise<RunResult>;
-  /** Removes a run from the store, and returns whether it was there. Throws if the store cannot be reached. */
-  discard(runId: string): Promise<boolean>;
-  /** For Glovebox's own use. */
-  [TOOLSETS](): Toolset[];
-  /** For Glovebox's own use. */
-  [CLAIM](runId: string): Claim;
-  /** For Glovebox's own use. */
-  [ABANDON](runId: string): Promise<void>;
-  /** For Glovebox's own use. */
-  readonly [LIMITS]?: Readonly<Limits>;
-  /** For Glovebox's own use. */
-  readonly [SCOPE]?: string | undefined;
-  /** For Glovebox's own use. */
-  [SEARCH](query: string): SearchAnswer;
-}
 
 /** Makes `locals` required if the modules declare a type for them. */
 type WithLocals<Locals> = undefined extends Locals ? unknown : { locals: unknown };
@@ -194,29 +147,16 @@ export function createExecutor<Locals = unknown>(options: ExecutorOptions<Locals
     search: (query) => search(query).text,
     learnedSchemas: () => shapes.toSchemas(getToolsets()),
 
-    async check(code, options = {}) {
+    async check(code, given) {
+      // In `scripts.map(executor.check)`, the second argument is an index.
+      const options = isRecord(given) ? given : {};
       checkOptions('The options argument of check', options, CHECK_OPTIONS);
       const source = requireString('The code', code);
-      let permit: Permit | undefined;
-      try {
-        if (Buffer.byteLength(source) > limits.maxSourceBytes)
-          throw new RunFailure(limitError('maxSourceBytes', limits));
-        permit = await pool.admission.admit(limits.timeoutMs, undefined);
-        const hasInput = options.input !== undefined;
-        const job = {
-          source,
-          modules: catalogue().declared,
-          hasInput,
-          timeoutMs: limits.compileMs,
-          maxWaitMs: limits.timeoutMs,
-        };
-        return (await pool.compilers.compile(job)).diagnostics;
-      } catch (error) {
-        if (!(error instanceof RunFailure)) throw error;
-        return [{ severity: 'error', code: error.error.code, message: error.error.message }];
-      } finally {
-        permit?.release();
-      }
+      return checkScript(
+        { source, modules: catalogue().declared, hasInput: options.input !== undefined },
+        pool,
+        limits,
+      );
     },
 
     async run(code, options = {}) {
