@@ -70,7 +70,7 @@ export interface RunSearch<Run> {
   describe(found: FoundRun): Promise<Run>;
   limit: number;
   cursor?: string | undefined;
-  /** After this long, the page ends with a cursor, even if it is not full. */
+  /** After about this long, the page ends with a cursor, even if it is not full. */
   maxMs?: number;
 }
 
@@ -178,8 +178,10 @@ export async function searchRuns<Run>(store: Store, search: RunSearch<Run>): Pro
 
   for await (const batch of readBatches(requireLog(store), filters, batches)) {
     const foundRuns = await Promise.all(batch.map((item) => readItem(store, item)));
+    // A batch that has been read gets its own time, or a slow store would give one run for each page.
+    const batchDeadline = performance.now() + maxMs;
     for (const [index, found] of foundRuns.entries()) {
-      if (lastRead && performance.now() > deadline) return endPage(lastRead);
+      if (lastRead && performance.now() > batchDeadline) return endPage(lastRead);
       try {
         // `matches` and `describe` may load the whole run, so they are called for one run at a time.
         if (found && (statuses?.includes(found.status) ?? true) && (!matches || (await matches(found)))) {
@@ -191,6 +193,7 @@ export async function searchRuns<Run>(store: Store, search: RunSearch<Run>): Pro
       }
       lastRead = batch[index];
     }
+    if (lastRead && batch.length > limit && performance.now() > deadline) return endPage(lastRead);
   }
   return { runs };
 }

@@ -1,4 +1,5 @@
 // The console's lists on a store with many runs.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createMemoryStore } from 'glovebox';
 import { expect, test, vi } from 'vitest';
 import { copyNewestRun } from './many-runs.js';
@@ -39,4 +40,13 @@ test('a run whose header lists no tools, as in earlier releases, is found by too
   expect(await listAll(bank, { tool: 'balance' })).toHaveLength(120);
   expect(await listAll(bank, { tool: 'pay' })).toEqual([]);
   expect(read).toHaveBeenCalledTimes(120);
+});
+
+test('a slow store still gives a whole page at once', async () => {
+  const { store, run } = createBank();
+  await run('ada', 'return 1');
+  await copyNewestRun(store, store, 60);
+  const list = (query) => sleep(400).then(() => store.log.list(query));
+  const slow = createBank({ store: { ...store, log: { ...store.log, list } } });
+  expect((await slow.get('runs')).runs).toHaveLength(50);
 });
