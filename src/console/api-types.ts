@@ -74,8 +74,8 @@ export interface DecideRequest extends RunAddress {
 export interface DecideResponse {
   status: RunResult['status'];
   error?: { code: string; message: string } | undefined;
-  /** What became of each call that was decided, by the id of its approval. */
-  calls: Record<string, { outcome: CallRecord['outcome']; message?: string | undefined }>;
+  /** What became of each call that was decided, by the id of its approval. `by` may be somebody who was quicker. */
+  calls: Record<string, { outcome: CallRecord['outcome']; message?: string | undefined; by?: string | undefined }>;
 }
 
 export interface ToolRow {

@@ -85,7 +85,7 @@ describe('decisions', () => {
     const paused = await bank.run('ada', pay('x', 'y'));
     expect((await bank.decide('dana', approveFirst(paused, 'ada'))).body).toEqual({
       status: 'paused',
-      calls: { [paused.approvals[0].id]: { outcome: 'ok' } },
+      calls: { [paused.approvals[0].id]: { outcome: 'ok', by: 'dana' } },
     });
     expect((await bank.decide('lee', approveFirst(paused, 'ada'))).body.error.code).toBe('not_waiting');
     expect(bank.paid).toEqual(['ada:x']);

@@ -82,7 +82,7 @@ function describeOutcome(result: RunResult, approvals: readonly Approval[]): Dec
   const callsById = new Map(result.calls.map((call) => [call.id, call]));
   const calls = approvals.map(({ id, callId }) => {
     const call = callsById.get(callId);
-    return [id, { outcome: call?.outcome ?? 'pending', message: call?.error?.message }];
+    return [id, { outcome: call?.outcome ?? 'pending', message: call?.error?.message, by: call?.decision?.by }];
   });
   const error = result.status === 'error' ? result.error : undefined;
   return { status: result.status, error, calls: Object.fromEntries(calls) };
