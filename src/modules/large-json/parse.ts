@@ -33,7 +33,7 @@ type Parse = (text: string) => unknown;
 
 /** Returns a new copy of a call's output, from its text. Empty text stands for `undefined`. */
 export function parseOutput(text: string): Json | undefined | Promise<Json> {
-  return text === '' ? undefined : parseInSlices(text);
+  return text === '' ? undefined : parseInSlices<Json>(text);
 }
 
 /** Returns what `parse` would for the whole text, without blocking the host. Throws a `SyntaxError`. */
