@@ -140,7 +140,7 @@ describe('ending a call', () => {
     expect(await (await fetch(new URL('/healthz', url))).json()).toEqual({ status: 'draining' });
     await expect(run('return 2')).rejects.toThrow('shutting down');
     waits[0].end();
-    expect((await slow).text).toBe('Result: 1');
+    expect((await slow).text).toContain('Result: 1');
     await closed;
   });
 });

@@ -1,9 +1,12 @@
 import { getRequestListener } from '@hono/node-server';
+import { ClientCredentialsProvider } from '@modelcontextprotocol/client';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import express from 'express';
+import { createJwtAuthenticator } from 'glovebox/gateway';
 import { Hono } from 'hono';
 import { describe, expect, it, vi } from 'vitest';
 import { eventually, listen } from '../mcp/support.js';
+import { startIssuer } from './issuer.js';
 import { CLIENT_KINDS, connect, createOffice, createOfficeGateway } from './support.js';
 
 const MOUNTS = {
@@ -31,6 +34,19 @@ describe.each(Object.keys(MOUNTS))('mounted in %s', (name) => {
     expect(onprogress.mock.calls[0][0].message).toContain('pay');
     expect((await fetch(`${url}/healthz`)).status).toBe(200);
   });
+});
+
+it('leads a client with no token to the issuer, and serves it with the token that it gets', async () => {
+  const { issuer } = await startIssuer();
+  const { url } = await listen(toNodeHandler({ fetch: (request) => gateway.fetch(request) }));
+  const authenticate = createJwtAuthenticator({ issuer, audience: url });
+  const gateway = createOfficeGateway(createOffice(), { url, authenticate, oauth: { issuer } });
+  const authProvider = new ClientCredentialsProvider({
+    clientId: 'app',
+    clientSecret: 'secret',
+    expectedIssuer: issuer,
+  });
+  expect((await (await connect(url, { authProvider })).run('return 1')).text).toBe('Result: 1');
 });
 
 it('tells a modern client that listens when the tools have changed', async () => {

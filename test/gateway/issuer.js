@@ -1,13 +1,16 @@
-// An issuer of JWTs on loopback, which publishes its metadata and its key.
+// An issuer of JWTs on loopback, which publishes its metadata and its key, and gives any client a token for Ann.
+import { text } from 'node:stream/consumers';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { listen } from '../mcp/support.js';
 
 export async function startIssuer() {
   const { publicKey, privateKey } = await generateKeyPair('ES256');
   const keys = [{ ...(await exportJWK(publicKey)), kid: 'one' }];
-  const { port, stop } = await listen((request, response) => {
+  const { port, stop } = await listen(async (request, response) => {
+    const resource = new URLSearchParams(await text(request)).get('resource');
     const documents = {
       '/keys': { keys },
+      '/token': resource && { token_type: 'Bearer', access_token: await sign({ aud: resource }) },
       '/.well-known/oauth-authorization-server': {
         issuer,
         authorization_endpoint: `${issuer}/authorize`,
