@@ -12,14 +12,13 @@ import { Toolbox } from '../agent/toolbox.js';
 import { RunFailure } from '../core/errors.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
 import type { RunEvent } from '../core/result.js';
-import { type Executor, LIMITS } from '../executor.js';
+import { ABANDON, type Executor, LIMITS } from '../executor.js';
 import { BUSY } from '../journal/lease.js';
 import { PACKAGE_INFO } from '../mcp/constants.js';
 import { canElicit } from '../mcp/server/elicitation.js';
 import { listGatewayTools } from '../mcp/server/gateway.js';
 import { answerToolCall, getRequestCapabilities } from '../mcp/server/tool-call.js';
 import { toCallToolResult } from '../mcp/server/tool-result.js';
-import { denyInsteadOfDiscarding } from './keep-history.js';
 import type { LegacyConnection } from './legacy-connection.js';
 import type { HttpGatewayOptions } from './options.js';
 import { formatWaitingRun, GET_OUTCOME, OutcomeInputSchema, toWaitingRun, waitForRun } from './outcome-tool.js';
@@ -175,7 +174,9 @@ class ToolCallHandler {
     const whileWaiting = asksClient ? 'discard' : 'keep';
     const onFile = (file: AttachedFile) => this.#files.push(file);
     const options = { session, maxResultChars, whileWaiting, onFile } as const;
-    return new Toolbox(denyInsteadOfDiscarding(executor), options, { spansConversations: true });
+    // A run that the toolbox gives up on stays in the history, or a user could erase the record of its writes.
+    const discard = (runId: string) => executor[ABANDON](runId).then(() => true);
+    return new Toolbox({ ...executor, discard }, options, { spansConversations: true });
   }
 
   #buildResult(reply: Reply, notices: string[], runs: readonly { runId: string }[]): CallToolResult {

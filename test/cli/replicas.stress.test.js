@@ -5,7 +5,15 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { connect, TOKENS } from '../gateway/support.js';
 import { eventually } from '../mcp/support.js';
 import { DURABLE_STORES, hasPostgres, startPostgres } from '../support/stores.js';
-import { approveInConsole, CONSOLE_TOKENS, createTeamProject, startHttp, TEAM } from './http-support.js';
+import {
+  approveInConsole,
+  CONSOLE_TOKENS,
+  callConsole,
+  createTeamProject,
+  readRun,
+  startHttp,
+  TEAM,
+} from './http-support.js';
 
 const SEND = 'await modules.mail.send();';
 
@@ -50,7 +58,13 @@ describe.skipIf(!hasPostgres)('replicas on one Postgres', () => {
     const reply = first.run(`${SEND} await modules.mail.wait(); state.done = true`, options).catch((error) => error);
     await eventually(() => expect(replicas[0].output.stderr).toContain('Waiting'));
     replicas[0].child.kill(signal);
-    return { project, stopped: replicas[0], reply, runOnOther: (code) => second.run(code, options) };
+    return {
+      project,
+      stopped: replicas[0],
+      other: replicas[1],
+      reply,
+      runOnOther: (code) => second.run(code, options),
+    };
   }
 
   it('SIGTERM lets a run finish, and the other replica has its state', async () => {
@@ -66,11 +80,14 @@ describe.skipIf(!hasPostgres)('replicas on one Postgres', () => {
     ['SIGTERM', ['--drain-ms', '100']],
     ['SIGKILL', []],
   ])('after %s cuts a run short, the other replica does not repeat its write', async (signal, flags) => {
-    const { project, stopped, reply, runOnOther } = await interruptScript(signal, flags);
+    const { project, stopped, other, reply, runOnOther } = await interruptScript(signal, flags);
     await stopped.done;
     if (signal === 'SIGTERM') expect((await reply).text).toContain('interrupted');
     expect((await runOnOther(SEND)).text).toMatch(/was interrupted.*\n.*\['send'\]/);
     expect(project.readLog()).toEqual(['send by ann']);
+    const { runs } = await (await callConsole(other.origin, CONSOLE_TOKENS.vic, { api: 'runs' })).json();
+    const { result } = await readRun(other.origin, CONSOLE_TOKENS.vic, runs[0].runId, 'ann');
+    expect([result.error.code, result.calls[0].tool]).toEqual(['abandoned', 'send']);
   });
 });
 

@@ -115,7 +115,7 @@ describe('with selfApprove', () => {
     },
   );
 
-  it('a question that is never answered is denied by the next script, and its run stays on record', async () => {
+  it('a question that is never answered is ended by the next script, and its run stays on record', async () => {
     const { url, sent, executorFor } = await startReplicas({ selfApprove: true });
     const { run } = await connect(url, { onForm: () => Promise.reject(new Error('The window was closed')) });
     const send = (to) => `await modules.mail.send({ to: '${to}' });`;

@@ -6,8 +6,6 @@ import { type Executor, TOOLSETS } from '../../executor.js';
 
 /** Claude Code shows its model only this much of a tool's description. */
 const VISIBLE_CHARS = 2048;
-/** An index of this size leaves room in the visible part for the rules of a script, which come next. */
-const SHORT_INDEX_CHARS = 550;
 
 const OPENING =
   `${RUN_TYPESCRIPT.description} Call a tool with \`await modules['module']['tool'](input)\`. ` +
@@ -18,8 +16,11 @@ const OPENING =
 export function buildRunDescription(executor: Executor): string {
   const toolsets = executor[TOOLSETS]();
   const names = toolsets.map(({ name }) => name);
+  const instructions = executor.instructions();
+  // The instructions open with the rules of a script, which end at the first block of code.
+  const [rules = ''] = instructions.split('```', 1);
   // The modules' names matter more than the rules, so a long list of them may take all of the visible part.
   const nameListChars = formatNameList(names, VISIBLE_CHARS - OPENING.length).length;
-  const index = buildModuleIndex(toolsets, Math.max(SHORT_INDEX_CHARS, nameListChars));
-  return `${OPENING}${index || 'None at present.'}\n\n${executor.instructions()}`;
+  const index = buildModuleIndex(toolsets, Math.max(VISIBLE_CHARS - OPENING.length - rules.length, nameListChars));
+  return `${OPENING}${index || 'None at present.'}\n\n${instructions}`;
 }
