@@ -1,6 +1,7 @@
 // Connects the agent loop to Chat Completions: it checks the options, and builds each request.
 import type { OpenAI } from 'openai';
 import { createFunctions } from '../../../agent/loop/functions.js';
+import { offersHostedTools } from '../../../agent/loop/hosted-search.js';
 import { isRecordList } from '../../../agent/loop/json.js';
 import type { ModelApi, TurnRequest } from '../../../agent/loop/model-api.js';
 import { checkAgentOptions, createLoopToolbox, forbidFields, LOOP_OPTION_CHECKS } from '../../../agent/loop/options.js';
@@ -8,7 +9,6 @@ import { createStructuredOutput } from '../../../agent/loop/structured-output.js
 import { is, type OptionChecks } from '../../../util/check-options.js';
 import { parseCompletion } from './completion.js';
 import { createChatHistory } from './history.js';
-import { offersHostedTools } from './hosted-tools.js';
 import { readChunks } from './stream.js';
 import { type ChatAgentOptions, type ChatCall, type ChatClient, type ChatMessage, RESERVED_FIELDS } from './types.js';
 

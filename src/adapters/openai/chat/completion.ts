@@ -4,10 +4,10 @@
 import type { OpenAI } from 'openai';
 import { isRecord } from '../../../../sandbox/json.js';
 import { createCallId } from '../../../agent/loop/functions.js';
+import { citesSources } from '../../../agent/loop/hosted-search.js';
 import { parseJson } from '../../../agent/loop/json.js';
 import type { Turn } from '../../../agent/loop/model-api.js';
 import { createFailedTurn, createIncompleteTurn, createInvalidResponseTurn } from '../../../agent/loop/request.js';
-import { citesSources } from './hosted-tools.js';
 import type { ChatCall, ChatMessage } from './types.js';
 
 export type Fields = Record<string, unknown>;

@@ -1,10 +1,10 @@
 // Joins the chunks of a streamed chat completion. The SDK's own helper cannot be used, because it needs an `index` on
 // every call, and keeps only the last piece of a field that it does not know.
 import { isRecord } from '../../../../sandbox/json.js';
+import { citesSources } from '../../../agent/loop/hosted-search.js';
 import type { StreamListener } from '../../../agent/loop/model-api.js';
 import { createCutStreamTurn } from '../../../agent/loop/request.js';
 import { type ChatTurn, type Fields, isJsonObject, parseCompletion, readArguments, readText } from './completion.js';
-import { citesSources } from './hosted-tools.js';
 
 /** The fields of a message whose text arrives in pieces. Any other string arrives whole, and may be repeated. */
 const STREAMED_TEXT_FIELDS = ['refusal', 'reasoning', 'reasoning_content', 'reasoning_text'];

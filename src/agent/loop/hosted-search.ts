@@ -1,7 +1,7 @@
 // Detects that a server may have shown the model text from the web or from a tool of its own. Chat Completions has no
 // standard way to report that, so a request that merely offers such a tool counts.
-import { isRecord } from '../../../../sandbox/json.js';
-import type { ChatAgentOptions } from './types.js';
+import { isRecord } from '../../../sandbox/json.js';
+import type { ChatAgentOptions } from '../../adapters/openai/chat/types.js';
 
 /** The fields of a request with which servers turn on their tools, or give the model documents. */
 const REQUEST_FIELDS = [
