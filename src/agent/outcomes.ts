@@ -59,6 +59,9 @@ export function formatOutcome(
   if (run.status === 'error' && run.error.code === 'expired') {
     return formatStoppedRun('has expired, because nobody decided in time', run, maxChars);
   }
+  if (run.status === 'error' && run.error.code === 'abandoned') {
+    return formatStoppedRun('was discarded. It can no longer be approved', run, maxChars);
+  }
   const wasDenied = run.calls.some(({ decision }) => decision?.approved === false);
   const ending = run.status === 'ok' ? 'has finished' : 'has failed';
   const hasWrites = Object.keys(collectWrites(run.calls)).length > 0;

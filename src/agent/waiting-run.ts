@@ -1,4 +1,5 @@
 // Deals with the session's waiting run when a new script arrives.
+import { ABANDON } from '../executor.js';
 import type { Conversation } from './conversation.js';
 import {
   buildInterruptionHeading,
@@ -29,8 +30,11 @@ export async function clearWaitingRun(conversation: Conversation, abandoned: Ses
     // No person has been asked about an interrupted run, so the model could otherwise wait for it for ever.
     if (waiting !== abandoned && !waiting.interrupted) return { refusal: STILL_WAITING_NOTICE };
     // The error can be dropped, because a store's failure has already been reported as a process warning.
-    const discarded = await executor.discard(waiting.runId).catch(() => undefined);
-    if (discarded === undefined) return { refusal: STORE_UNAVAILABLE_NOTICE };
+    const hasEnded = await executor[ABANDON](waiting.runId).then(
+      () => true,
+      () => false,
+    );
+    if (!hasEnded) return { refusal: STORE_UNAVAILABLE_NOTICE };
   } else if (run?.status === 'error' && run.error.code === 'store_unavailable') {
     return { refusal: STORE_UNAVAILABLE_NOTICE };
   }

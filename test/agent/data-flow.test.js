@@ -94,11 +94,12 @@ describe("a script's author", () => {
     const chat = startChat();
     await chat.executor.run(READ);
     await chat.run(WAIT);
-    async function discard(runId) {
+    const ABANDON = Symbol.for('glovebox.abandon');
+    async function abandon(runId) {
       await toolbox.call('search_modules', { query: 'inbox read' });
-      return chat.executor.discard(runId);
+      return chat.executor[ABANDON](runId);
     }
-    const toolbox = createToolbox({ ...chat.executor, discard }, { session: chat.toolbox.session });
+    const toolbox = createToolbox({ ...chat.executor, [ABANDON]: abandon }, { session: chat.toolbox.session });
     await toolbox.call('run_typescript', { code: 'return 1' });
     expect(toolbox.session.seen).toContainEqual(INBOX);
   });

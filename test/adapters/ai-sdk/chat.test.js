@@ -213,13 +213,16 @@ for (const { name, mockClass } of SDK_VERSIONS) {
         return chat;
       }
 
-      it('discards the script when another runs, and gives a late approval a final answer', async () => {
-        const app = await startApp();
-        const chat = await approveLate(app, COUNT);
-        expect(app.readResults().at(-1)).toMatch(/discarded.*Result: 0/s);
-        expect(app.sent).toEqual([]);
-        expect(listCards(chat)).toMatchObject([{ state: 'output-error', errorText: containing('discarded') }]);
-      });
+      it.each([{}, { history: { keepMs: 60_000 } }])(
+        'discards the script when another runs, and gives a late approval a final answer (%j)',
+        async (executor) => {
+          const app = await startApp({ executor });
+          const chat = await approveLate(app, COUNT);
+          expect(app.readResults().at(-1)).toMatch(/discarded.*Result: 0/s);
+          expect(app.sent).toEqual([]);
+          expect(listCards(chat)).toMatchObject([{ state: 'output-error', errorText: containing('discarded') }]);
+        },
+      );
 
       it("keeps the script with 'keep', and shows the model its outcome at the next turn", async () => {
         const app = await startApp({ whileWaiting: 'keep' });
