@@ -2,6 +2,7 @@
 import type { MessageStream } from '@anthropic-ai/sdk/lib/MessageStream';
 import type { ContentBlock, ContentBlockParam, Message, MessageParam } from '@anthropic-ai/sdk/resources/messages';
 import { isRecord } from '../../../sandbox/json.js';
+import { citesSources } from '../../agent/loop/hosted-search.js';
 import type { StreamListener, Turn } from '../../agent/loop/model-api.js';
 import {
   createCutStreamTurn,
@@ -52,7 +53,9 @@ export function parseMessage(message: Message): MessagesTurn {
     outputTokens: usage.output_tokens ?? 0,
     reasoningTokens: usage.output_tokens_details?.thinking_tokens ?? 0,
   };
-  const usedHostedTool = message.content.some(({ type }) => !MODEL_BLOCK_TYPES.includes(type));
+  const usedHostedTool = message.content.some(
+    (block) => !MODEL_BLOCK_TYPES.includes(block.type) || citesSources(block),
+  );
   return { ...parseContent(message), tokens, usedHostedTool, containerId: message.container?.id };
 }
 

@@ -1,21 +1,26 @@
-// Detects that a server may have shown the model text from the web or from a tool of its own. Chat Completions has no
-// standard way to report that, so a request that merely offers such a tool counts.
+// Detects that a server may have shown the model text from the web or from documents, without a call in its response.
+// There is no standard way to report that, so a request that merely turns it on counts. Routers offer it on every API.
 import { isRecord } from '../../../sandbox/json.js';
-import type { ChatAgentOptions } from '../../adapters/openai/chat/types.js';
 
-/** The fields of a request with which servers turn on their tools, or give the model documents. */
+/** The fields of a request with which servers turn on a search, or give the model documents. */
 const REQUEST_FIELDS = [
-  'tools',
-  'web_search_options',
-  'plugins',
-  'search_parameters',
-  'enable_search',
-  'data_sources',
-  'documents',
+  'web_search_options', // OpenAI
+  'plugins', // OpenRouter
+  'search_parameters', // xAI
+  'enable_search', // Alibaba Cloud
+  'data_sources', // Azure OpenAI
+  'compound_custom', // Groq
+  'documents', // Groq
 ];
 
-/** The fields of a completion or of its message in which servers list what they looked up. */
-const RESPONSE_FIELDS = ['annotations', 'citations', 'search_results', 'executed_tools'];
+/** The fields of a completion, a message or a text in which servers list what they looked up. */
+const RESPONSE_FIELDS = [
+  'annotations', // OpenAI and OpenRouter
+  'citations', // Anthropic and Perplexity
+  'search_results', // Perplexity
+  'executed_tools', // Groq
+  'vertex_ai_grounding_metadata', // Gemini through LiteLLM
+];
 
 function hasAnyField(value: unknown, names: readonly string[]): boolean {
   const isSet = (field: unknown) => (Array.isArray(field) ? field.length > 0 : Boolean(field));
@@ -23,8 +28,8 @@ function hasAnyField(value: unknown, names: readonly string[]): boolean {
 }
 
 /** OpenRouter searches the web for a model whose name has the variant `:online`. */
-export const offersHostedTools = ({ model, request }: ChatAgentOptions) =>
+export const requestsSearch = ({ model, request }: { model: string; request?: unknown }) =>
   model.includes(':online') || hasAnyField(request, REQUEST_FIELDS);
 
-/** Whether a completion, a chunk of one or its message shows that the server looked something up. */
+/** Whether a response, or a part of one, shows that the server looked something up. */
 export const citesSources = (value: unknown) => hasAnyField(value, RESPONSE_FIELDS);

@@ -4,6 +4,7 @@ import { checkDecisions } from '../../core/decisions.js';
 import { type Check, checkOptions, is, type OptionChecks } from '../../util/check-options.js';
 import { TOOLBOX_OPTION_CHECKS, Toolbox } from '../toolbox.js';
 import { checkDirectTools } from './direct-tools.js';
+import { requestsSearch } from './hosted-search.js';
 import { isRecordList } from './json.js';
 import type { LoopOptions } from './types.js';
 
@@ -66,5 +67,7 @@ export function forbidFields(reserved: readonly string[], optionNames: Record<st
 /** Creates an agent's toolbox, with the session of its options or of its paused agent. */
 export function createLoopToolbox(options: AnyLoopOptions, settings: { limitImageSizes: boolean }): Toolbox {
   const session = options.session ?? options.paused?.session;
-  return new Toolbox(options.executor, { ...options, session }, settings);
+  const toolbox = new Toolbox(options.executor, { ...options, session }, settings);
+  if (requestsSearch(options)) toolbox.conversation.addUnknownSource();
+  return toolbox;
 }

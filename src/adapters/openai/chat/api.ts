@@ -1,7 +1,6 @@
 // Connects the agent loop to Chat Completions: it checks the options, and builds each request.
 import type { OpenAI } from 'openai';
 import { createFunctions } from '../../../agent/loop/functions.js';
-import { offersHostedTools } from '../../../agent/loop/hosted-search.js';
 import { isRecordList } from '../../../agent/loop/json.js';
 import type { ModelApi, TurnRequest } from '../../../agent/loop/model-api.js';
 import { checkAgentOptions, createLoopToolbox, forbidFields, LOOP_OPTION_CHECKS } from '../../../agent/loop/options.js';
@@ -42,7 +41,8 @@ export function connectChat(options: ChatAgentOptions): ModelApi<ChatMessage, Ch
   const { completions } = (options.client as OpenAI).chat;
   // A server such as OpenRouter may pass the images on to Anthropic, so its limits apply.
   const toolbox = createLoopToolbox(options, { limitImageSizes: sendImages });
-  if (offersHostedTools(options)) toolbox.conversation.addUnknownSource();
+  // Unlike the other APIs, this one need not report that the server ran a tool of its own.
+  if (options.request?.tools?.length) toolbox.conversation.addUnknownSource();
   const functions = createFunctions(toolbox, options.directTools, { strict: true });
   const functionTools = functions.definitions.map((definition) => ({
     type: 'function' as const,

@@ -1,6 +1,7 @@
 // Extracts what the agent loop needs from a response of the Responses API.
 import type { Response, ResponseInputItem, ResponseStreamEvent } from 'openai/resources/responses/responses';
 import { isRecord } from '../../../../sandbox/json.js';
+import { citesSources } from '../../../agent/loop/hosted-search.js';
 import type { StreamListener, Turn } from '../../../agent/loop/model-api.js';
 import {
   createCutStreamTurn,
@@ -54,7 +55,9 @@ export function parseResponse(response: Response): ResponsesTurn {
     outputTokens: usage?.output_tokens ?? 0,
     reasoningTokens: usage?.output_tokens_details?.reasoning_tokens ?? 0,
   };
-  const usedHostedTool = response.output.some(({ type }) => !MODEL_ITEM_TYPES.includes(type));
+  const usedHostedTool = response.output.some(
+    (item) => !MODEL_ITEM_TYPES.includes(item.type) || (item.type === 'message' && item.content.some(citesSources)),
+  );
   return { ...parseOutput(response), tokens, usedHostedTool };
 }
 
