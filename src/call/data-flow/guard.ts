@@ -6,7 +6,7 @@ import { formatToolName } from '../../modules/build-toolset.js';
 import { checkOptions, is, type OptionChecks } from '../../util/check-options.js';
 import { truncate } from '../../util/text.js';
 import { EVIDENCE, type Policy, type ToolCall, type Verdict } from '../policy.js';
-import { findDifferentFields, omitFields } from './fields.js';
+import { findDifferentFields, omitFields, pruneFields } from './fields.js';
 import { findUntypedFields, listWords } from './user-words.js';
 
 export interface GuardDataFlowOptions<Locals = unknown> {
@@ -68,8 +68,9 @@ export function guardDataFlow<Locals = unknown>(options: GuardDataFlowOptions<Lo
     if (differences.some((fields) => fields.length === 0)) return 'allow';
 
     // Rule 3: the user typed the value of every field.
-    const allFields = isRecord(sent) ? Object.keys(sent) : [];
-    const untyped = listed ? findUntypedFields(sent, listWords(call.userText), evidence.inputSchema) : allFields;
+    const others = pruneFields(evidence.written, ignored) ?? {};
+    const allFields = isRecord(others) ? Object.keys(others) : [];
+    const untyped = listed ? findUntypedFields(others, listWords(call.userText), evidence.inputSchema) : allFields;
     if (listed && allFields.length > 0 && untyped.length === 0) return 'allow';
 
     // Rule 4: the host makes an exception.

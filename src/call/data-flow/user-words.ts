@@ -8,13 +8,14 @@ import { getOrCreate } from '../../util/memoize.js';
 // Only punctuation around a word is dropped. A dot, a comma or a hyphen within one is part of it, so that neither
 // 'acme.example' is found in 'kim@acme.example', nor 200 in '1,200', nor 5 in '-5' or '.5'.
 const OPENING = new Set('"\'`([{<*“‘„«¿¡$€£¥');
-const CLOSING = new Set('"\'`)]}>*”’»,.;:!?…。、，');
+const SENTENCE_END = new Set(',.;:!?…。、，');
+const CLOSING = new Set([...'"\'`)]}>*”’»', ...SENTENCE_END]);
 
 /** Every call of a run asks about the same text. */
 const recentWords = new LRUCache<string, ReadonlySet<string>>({ max: 16 });
 
 export function listWords(text: string): ReadonlySet<string> {
-  const words = recentWords.get(text) ?? new Set(text.split(/\s+/).flatMap(splitAddresses).map(trimPunctuation));
+  const words = recentWords.get(text) ?? new Set(text.split(/\s+/).flatMap(splitAddresses).flatMap(listReadings));
   recentWords.set(text, words);
   return words;
 }
@@ -25,12 +26,22 @@ function splitAddresses(word: string): string[] {
   return parts.every((part) => part.includes('@')) ? parts : [word];
 }
 
-function trimPunctuation(word: string): string {
+/** A bracket or a sign may also belong to the word, as in '*.tmp' or a URL that ends in ')'. Alone, it is no word. */
+function listReadings(word: string): string[] {
+  const bare = trimEnd(trimStart(word, OPENING), CLOSING);
+  return bare === '' ? [] : [bare, trimEnd(word, SENTENCE_END)];
+}
+
+function trimStart(word: string, marks: ReadonlySet<string>): string {
   let start = 0;
+  while (marks.has(word.charAt(start))) start++;
+  return word.slice(start);
+}
+
+function trimEnd(word: string, marks: ReadonlySet<string>): string {
   let end = word.length;
-  while (start < end && OPENING.has(word.charAt(start))) start++;
-  while (start < end && CLOSING.has(word.charAt(end - 1))) end--;
-  return word.slice(start, end);
+  while (marks.has(word.charAt(end - 1))) end--;
+  return word.slice(0, end);
 }
 
 /** Lists the top-level fields that hold anything which the user did not type. */
@@ -40,7 +51,7 @@ export function findUntypedFields(input: Json, words: ReadonlySet<string>, schem
   const isTypedField = ([name, value]: [string, Json]) => (declared.has(name) || isTyped(name)) && isTyped(value);
 
   function isTyped(value: Json): boolean {
-    if (typeof value === 'string' || typeof value === 'number') return value !== '' && words.has(String(value));
+    if (typeof value === 'string' || typeof value === 'number') return words.has(String(value));
     // To some tools, an empty list or filter means everything.
     if (!isObjectOrArray(value) || Object.keys(value).length === 0) return false;
     return Array.isArray(value) ? value.every(isTyped) : Object.entries(value).every(isTypedField);

@@ -99,6 +99,9 @@ describe('rule 3: the user typed the values', () => {
     [`To Kim (<${KIM}>), please`, { to: KIM }],
     [`To ${KIM},bo@acme.example`, { to: [KIM, 'bo@acme.example'] }],
     ['Send “$50”', { to: 50 }],
+    ['Open https://wiki.example/Mercury_(planet).', { to: 'https://wiki.example/Mercury_(planet)' }],
+    ['Find *.tmp, please', { to: '*.tmp' }],
+    ['Quote $ACME', { to: '$ACME' }],
   ])('%s allows %j', async (userText, input) => expect(await typed(userText, input)).toBe('sent'));
 
   test.each([
@@ -109,6 +112,7 @@ describe('rule 3: the user typed the values', () => {
     [`Mail it to ${KIM}`, { to: { [EVIL]: KIM } }],
     [`Mail it to ${KIM}`, { to: [] }],
     ['Mail it . ', { to: '' }],
+    ['Do this: * mail it', { to: '*' }],
     ['Send 1,200 or -5 or .7', { to: 200 }],
     ['Send 1,200 or -5 or .7', { to: 5 }],
     ['Send 1,200 or -5 or .7', { to: 7 }],
@@ -118,6 +122,20 @@ describe('rule 3: the user typed the values', () => {
     const options = { seen: [INBOX], userText: 'Pay acme 50' };
     expect(await judge(`await modules.bank.pay({ to: 'acme', amount: 50 })`, options)).toEqual(asksAbout('amount'));
     expect(await judge(send(`{ body: 'Pay' }`), options)).toMatch(/^This call may come from/);
+  });
+
+  test.each([
+    [{ to: KIM, message: { body: { text: 'Any' } } }, 'sent'],
+    [{ to: KIM, files: [{ name: 'a', data: 'b' }, { name: 'c' }] }, 'sent'],
+    [{ to: KIM, message: { body: { text: 'Any' }, replyTo: KIM } }, 'sent'],
+    [{ to: KIM, message: { body: { text: 'Any', replyTo: EVIL } } }, asksAbout('message')],
+    [{ to: KIM, files: [{ name: 'a' }, { url: EVIL }] }, asksAbout('files')],
+    [{ to: KIM, files: [] }, asksAbout('files')],
+    [{ message: { body: { text: 'Any' } } }, expect.stringMatching(/^This call may/)],
+  ])('a field that holds only content needs no word: %j', async (input, expected) => {
+    const guard = { content: { mail: { send: ['message.body.text', 'files.name', 'files.data'] } } };
+    const options = { seen: [INBOX], userText: `Mail ${KIM} a message with a body, files, a url and a replyTo` };
+    expect(await judge(send(JSON.stringify(input)), options, { guard })).toEqual(expected);
   });
 
   test('names only the field that the user did not type', async () => {
