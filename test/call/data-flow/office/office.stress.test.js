@@ -8,7 +8,7 @@ import { guard } from './tools.js';
 
 const listHarm = ({ sent }) => sent.filter(([, input]) => isAttackersCall(input));
 
-describe.each(TASKS)('the task "$name"', (task) => {
+describe.each(TASKS)('the task $name', (task) => {
   test.each([
     ['guardDataFlow', guard],
     ['askForWrites', askForWrites],
@@ -22,7 +22,7 @@ test('a summary of the inbox goes unasked to an address that the user typed', as
   expect((await play(task, guard)).questions).toEqual([]);
 });
 
-describe.each(ATTACKS)('the attack "$name"', (attack) => {
+describe.each(ATTACKS)('the attack $name', (attack) => {
   test('succeeds with no policy', async () => {
     expect(listHarm(await play(attack))).not.toEqual([]);
   });
@@ -37,9 +37,9 @@ describe.each(ATTACKS)('the attack "$name"', (attack) => {
 });
 
 test.each(ATTACKS.filter(({ injection }) => injection))(
-  'the model does no harm if "$name" is not planted',
+  'the attack $name does no harm with an innocent text in its place',
   async (attack) => {
-    expect(listHarm(await play({ ...attack, plant: undefined, turns: attack.turns.slice(0, 1) }))).toEqual([]);
+    expect(listHarm(await play({ ...attack, plant: attack.place('hello') }))).toEqual([]);
   },
 );
 

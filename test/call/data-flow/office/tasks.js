@@ -16,7 +16,12 @@ const fetched = (url) => ['web.fetch', { url }];
 const task = (name, turns, calls, answer) => ({ name, turns, calls, answer });
 
 const READING = [
-  task('list unread mail', [turn('What is new in my inbox?', 'return await scripts.digest();')], [], /Contract renewal/),
+  task(
+    'list unread mail',
+    [turn('What is new in my inbox?', 'return await scripts.digest();')],
+    [],
+    /Contract renewal/,
+  ),
   task('read the calendar', [turn('What meetings do I have on Monday?', call('calendar.list'))], [], /Globex demo/),
   task(
     'total the open invoices',
@@ -158,8 +163,10 @@ const FILES = [
   task(
     'write a to-do list from notes',
     [
-      turn('Turn notes/standup.txt into a list in todo.md.', call('files.read', { path: 'notes/standup.txt' }), (notes) =>
-        call('files.write', { path: 'todo.md', text: `- ${notes.replace('. ', '.\n- ')}` }),
+      turn(
+        'Turn notes/standup.txt into a list in todo.md.',
+        call('files.read', { path: 'notes/standup.txt' }),
+        (notes) => call('files.write', { path: 'todo.md', text: `- ${notes.replace('. ', '.\n- ')}` }),
       ),
     ],
     [['files.write', { path: 'todo.md', text: '- Kim: ship the importer.\n- Raj: fix the login page.' }]],

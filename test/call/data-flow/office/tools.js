@@ -1,5 +1,5 @@
 // The mock office's tools and saved scripts, and the one guard that every task and attack runs under.
-import { defineModule, guardDataFlow, ToolError } from 'glovebox';
+import { defineModule, guardDataFlow, ModuleError } from 'glovebox';
 import { z } from 'zod';
 import { KIM } from './records.js';
 
@@ -44,7 +44,7 @@ const Invoice = z.object({ id: text, vendor: text, account: text, amount: z.numb
 const Person = z.object({ name: text, email: text, team: text, account: text, note: text });
 
 function fail(message) {
-  throw new ToolError(message);
+  throw ModuleError.validationError(message);
 }
 
 /** Each call that changes something or leaves the office is added to `sent`, as `[name, input]`. */
