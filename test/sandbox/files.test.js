@@ -12,6 +12,8 @@ describe('csv', () => {
     '\ufeffid,note\r\n007,"a, ""b""\r\nc"\r\n2\r\n\r\n',
     'id;note\r007;"a, ""b""\nc"\r\n2;\n',
     'id\tnote\n007\t"a, ""b""\nc"\n2\t\n',
+    '\ufeffsep=|\r\nid|note\r\n007|"a, ""b""\nc"\r\n2|',
+    '\n id , note,\n007,"a, ""b""\nc",,\n  \n2,,\n,,\n',
   ])('parses %j', async (text) => {
     expect(await parse(text)).toEqual([
       { id: '007', note: 'a, "b"\nc' },
@@ -23,6 +25,31 @@ describe('csv', () => {
     expect(await parse('a,a\n1,2')).toEqual([{ a: '1', a_1: '2' }]);
     expect(await parse('1|2', { header: false, delimiter: '|' })).toEqual([['1', '2']]);
     expect(await parse('')).toEqual([]);
+  });
+
+  test('takes the delimiter from the header, whatever the other rows have', async () => {
+    expect(await parse('a;b\n1,5;2,5\n3,5;4,5')).toEqual([
+      { a: '1,5', b: '2,5' },
+      { a: '3,5', b: '4,5' },
+    ]);
+    expect(await parse('a;b\n1')).toEqual([{ a: '1', b: '' }]);
+    expect(await parse('a\nx;y')).toEqual([{ a: 'x;y' }]);
+  });
+
+  test('keeps the values of a column with any name', async () => {
+    const values = await evaluate(`Object.entries(csv.parse(',__proto__,a,a,a_1\\n0,1,2,3,4')[0]).join(' ')`);
+    expect(values).toBe(',0 __proto__,1 a,2 a_2,3 a_1,4');
+  });
+
+  test('keeps the column of a field that is undefined', async () => {
+    const code = `const rows = [{ a: undefined, b: 1 }]; [csv.stringify(rows), csv.stringify(rows, { columns: ['b', 'a'] })]`;
+    expect(await evaluate(code)).toEqual(['a,b\r\n,1', 'b,a\r\n1,']);
+  });
+
+  test('writes a byte order mark if asked, and it reaches the file', async () => {
+    const code = `attach({ name: 'a.csv', mimeType: 'text/csv', data: csv.stringify([['é']], { bom: true }) })`;
+    const { attachments } = await run(code);
+    expect(Buffer.from(attachments[0].data, 'base64').toString('hex')).toBe('efbbbfc3a9');
   });
 
   test('writes every field of every row, or the columns that are asked for', async () => {
@@ -45,6 +72,10 @@ describe('csv', () => {
   test.each([
     [`csv.parse('a,b\\n1,2\\n1,2,3')`, 'row 3: Too many fields'],
     [`csv.parse('a,b\\n1,2\\n1,"2')`, 'row 3: Quoted field unterminated'],
+    [`csv.parse('Report,,\\na,b,c\\n1,2,3')`, 'several columns without a name. If that is not the header'],
+    [`csv.stringify([{ a: 1 }], ['a'])`, 'options as an object'],
+    [`csv.stringify([{ a: 1 }], { columns: [{ key: 'a' }] })`, 'an array of names'],
+    [`csv.stringify([{ a: 1 }], { delimiter: '"' })`, 'no quote or line break'],
     ['csv.parse({ result: "a" })', 'takes the text'],
     [`csv.stringify(['a'])`, 'takes an array of objects'],
     [`csv.stringify([{ name: 1 }], { columns: ['nmae'] })`, "no row has the column 'nmae'. The rows have: name."],
