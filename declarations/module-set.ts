@@ -50,6 +50,7 @@ export const GLOBAL_DECLARATIONS = `declare class ToolError extends Error {
   code?: number;
   metadata?: any;
 }
+declare function toList(result: unknown): any[];
 declare let state: any;`;
 
 /** Maps a type's preferred name to its new name. It holds only the types that had to be renamed. */

@@ -23,7 +23,7 @@ export function buildRules(toolsets: readonly Toolset[], timeZone: string): stri
 - A tool with an untyped result gives an object's fields beside \`success\`, but a list or text under \`result\`. A list may change shape with its length; \`toList(await call)\` always gives an array.
 - The script is type-checked before any of it runs.
 - There is no import, require, fetch, process or file access. Besides standard JavaScript you have console, setTimeout, clearTimeout, queueMicrotask, URL, URLSearchParams, TextEncoder, TextDecoder, atob, btoa, structuredClone, crypto.randomUUID and Intl.
-- \`csv.parse(text)\` gives rows as objects of strings, keyed by the header; \`csv.stringify(rows)\` gives text.
+- \`csv.parse(text)\` gives rows as objects of strings, keyed by the header; \`csv.stringify(rows, { columns?, delimiter?, bom? })\` gives text. Excel needs \`bom: true\`.
 - \`attach({ name, mimeType, data })\` gives the user a file, which you do not see. \`data\` is text or a Uint8Array.
 - Values cross as JSON, and dates as ISO strings. The time zone is ${timeZone}.
 - \`state\` is a JSON object that is kept from one successful script to the next.`;

@@ -58,7 +58,7 @@ export function searchTools(
   const { shown, undeclared, whole } = pickDeclared(best, others, isRanked, moduleSet);
   const notes = undeclared.map((match) => describeUndeclared(match, toolsets));
   if (shown.some(({ shorten }) => shorten)) {
-    notes.unshift("Comments were cut, except the first tool's. Search for a tool's name to read all of its own.");
+    notes.unshift("Some comments were cut or left out. Search for a tool's name to read all of its own.");
   }
   if (named.length > MAX_NAMED_TOOLS)
     notes.push(`${named.length - MAX_NAMED_TOOLS} more match. Add the module's name.`);
@@ -68,7 +68,9 @@ export function searchTools(
     if (findTool({ module, tool }, toolsets)?.output) continue;
     const shape = shapes?.describe(module, tool, isRanked && index > 0 ? RUNNER_UP.shapeChars : MAX_SHAPE_CHARS);
     if (shape === undefined) continue;
-    notes.push(`Results of ${printToolAddress(module, tool)} so far: ${shape}`);
+    // A tool such as a SQL query gives other fields for each input, and no one result has them all.
+    const caveat = shape.includes('?:') ? ', merged (which `?` fields come may depend on the input)' : '';
+    notes.push(`Results of ${printToolAddress(module, tool)} so far${caveat}: ${shape}`);
     shapesShown.push({ module, tool });
   }
 

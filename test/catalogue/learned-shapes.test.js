@@ -39,7 +39,9 @@ it('with no scope, a shape belongs to its executor, and never blocks a script or
 
   const result = await executor.run("return (await modules.m.echo({ value: { salary: 'x', bonus: 2 } })).bonus");
   expect(result).toMatchObject({ status: 'ok', value: 2, warnings: [] });
-  expect(executor.search('echo')).toContain('{ success: true; salary: number | string; bonus?: number }');
+  expect(executor.search('echo')).toContain(
+    'so far, merged (which `?` fields come may depend on the input): { success: true; salary: number | string; bonus?: number }',
+  );
 });
 
 it('a resume adds its new results, and leaves the shapes of earlier ones as they were', async () => {

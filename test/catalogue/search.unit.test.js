@@ -67,7 +67,7 @@ describe('a runner-up', () => {
     expect(listDeclaredTools(text).sort()).toEqual(['medium', 'send_invoice', 'short']);
     expect(['Best.', 'Short.', 'Medium.'].map((word) => text.includes(word))).toEqual([true, true, false]);
     expect(text).toContain('/** Edits an invoice */');
-    expect(text).toContain("// Comments were cut, except the first tool's.");
+    expect(text).toContain('// Some comments were cut or left out.');
     expect(text).toContain("// Also matching: modules['m']['long'] (Imports an invoice).");
   });
 
