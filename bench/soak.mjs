@@ -1,161 +1,170 @@
-// Makes 20,000 mixed runs, 200 at once, of which one in fifty is a runaway. Exits with 1 on a wrong result or a leak.
-import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+// Makes mixed runs from many tenants on two hosts that share a Postgres, while it kills workers, compilers and hosts.
+// Exits with 1 on a wrong result, a wrong write, a hang or a leak. The argument is the number of runs. Linux only.
+import { randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
-import { createExecutor, createPool, defineModule, ModuleError } from './glovebox.mjs';
+import { createPostgresStore } from '../dist/postgres.js';
+import { createFolder, hasPostgres, startPostgres } from '../test/support/stores.js';
+import { listRuns } from './glovebox.mjs';
+import { chooseCase } from './soak/cases.mjs';
+import { Client, UnknownEffect } from './soak/client.mjs';
+import { HostHandle, NO_ANSWER } from './soak/host-handle.mjs';
+import { LedgerCheck } from './soak/ledger.mjs';
 
-const RUNS = Number(process.argv[2] ?? 20_000);
-const AT_ONCE = 200;
-const RUNAWAY_EVERY = 50;
-const SAMPLES = 10;
+const RUNS = Number(process.argv[2] ?? 100_000);
+const AT_ONCE = 64;
+const RUN_DEADLINE_MS = 90_000;
+const SAMPLES = 20;
+const SHOWN_FAULTS_PER_KIND = 5;
+/** The soak stops early after this many faults, as it does when a host crashes. */
+const MAX_FAULTS = 200;
+/** The mean number of runs between two failures of each kind. A short soak has them closer together. */
+const RUNS_BETWEEN = { worker: 700, compiler: 3000, host: 3000 };
+const DRAIN_EVERY = 3;
 
-const schemas = { outputSchema: { run: z.number(), n: z.number() }, inputSchema: { n: z.number() } };
-const module = defineModule('soak')
-  .registerFunction('read', { ...schemas, annotations: { readOnlyHint: true } }, async ({ n }, { locals }) => {
-    await sleep(n % 5);
-    return { run: locals.run, n };
-  })
-  .registerFunction('write', schemas, ({ n }, { locals }) => {
-    locals.writes++;
-    return { run: locals.run, n };
-  })
-  .registerFunction('fail', {}, () => Promise.reject(ModuleError.apiError('no')))
-  .registerFunction('hang', {}, () => new Promise(() => {}));
+if (!Number.isInteger(RUNS) || RUNS < 1) throw new Error(`The number of runs cannot be "${process.argv[2]}".`);
+if (!hasPostgres) throw new Error('The soak needs PostgreSQL, but `initdb` was not found.');
 
-const expectValue = (result, value) => assert.deepEqual(result.error ?? result.value, value);
+const counts = { runs: {}, stopped: {}, recovered: {}, faults: {} };
+const count = (group, name) => (counts[group][name] = (counts[group][name] ?? 0) + 1);
+const countFaults = () => Object.values(counts.faults).reduce((sum, faults) => sum + faults, 0);
+function onFault(kind, detail) {
+  if (count('faults', kind) <= SHOWN_FAULTS_PER_KIND) console.error(`FAULT, ${kind}: ${detail}`);
+}
 
-/** Each case takes an executor and the run's number, which its results must carry. It returns its count of writes. */
-const ORDINARY = [
-  async (executor, run) => {
-    expectValue(await executor.run(`return modules.soak.read({ n: ${run} })`), { run, n: run });
-    return 0;
-  },
-  async (executor, run) => {
-    const code = `return Promise.all([1, 2, 3, 4].map((n) => modules.soak.read({ n: n + ${run} })))`;
-    expectValue(
-      await executor.run(code),
-      [1, 2, 3, 4].map((n) => ({ run, n: n + run })),
-    );
-    return 0;
-  },
-  async (executor, run) => {
-    const code = `await new Promise((r) => setTimeout(r, 3)); console.log(state.run); return new URL('https://x.example/${run}').pathname`;
-    const result = await executor.run(code, { state: { run } });
-    expectValue(result, `/${run}`);
-    assert.deepEqual(result.logs, [{ level: 'log', message: String(run) }]);
-    return 0;
-  },
-  async (executor, run) => {
-    const result = await executor.run(
-      `await modules.soak.write({ n: 1 }); return (await modules.soak.read({ n: ${run} })).rnu`,
-    );
-    assert.equal(result.error?.kind, 'type');
-    return 0;
-  },
-  async (executor, run) => {
-    const { runId, approvals } = await executor.run(
-      `await modules.soak.read({ n: 1 }); return modules.soak.write({ n: -${run + 1} })`,
-    );
-    expectValue(await executor.resume(runId, { decisions: { [approvals[0].id]: { approved: true } } }), {
-      run,
-      n: -run - 1,
-    });
-    await executor.discard(runId);
-    return 1;
-  },
-  async (executor, run) => {
-    const write = `const done = await modules.soak.write({ n: ${run} });`;
-    const failed = await executor.run(`${write} await modules.soak.fail()`, { limits: { retryMs: 600_000 } });
-    assert.equal(failed.error?.kind, 'tool');
-    expectValue(await executor.run(`${write} return done`, { retryOf: failed.runId }), { run, n: run });
-    await executor.discard(failed.runId);
-    return 1;
-  },
-];
-
-/** Each case is a script, its limits, and the kind of error that must stop it. */
-const RUNAWAY = [
-  ['for (;;);', { cpuMs: 100 }, 'timeout'],
-  ['await modules.soak.read({ n: 1 }); for (;;) await null;', { cpuMs: 100 }, 'timeout'],
-  ['await modules.soak.hang()', { timeoutMs: 200 }, 'timeout'],
-  ['const all = []; for (;;) all.push(new Array(1e5).fill(1))', { memoryMb: 16 }, 'memory'],
-  ['for (;;) modules.soak.hang()', { maxCalls: 500 }, 'limit'],
-  ['const f = (): number => f() + 1; f()', {}, 'runtime'],
-  ['for (;;) setTimeout(() => {}, 1e6)', { maxTimers: 1000 }, 'limit'],
-  ['new Array(2e8).fill(0)', { memoryMb: 16, cpuMs: 30_000 }, 'memory'],
-  ['"x".repeat(2e8).split("")', { memoryMb: 16, cpuMs: 30_000 }, 'memory'],
-  ["for (;;) console.log('flood')", { cpuMs: 100, maxLogBytes: 10_000 }, 'timeout'],
-];
-
-const countOpenFiles = () => readdirSync('/proc/self/fd').length;
-const listChildPids = () => readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').trim();
-
-// Node keeps a few descriptors open after it starts its first child, so one is started before they are counted.
-const primer = createPool();
-await primer.warm();
-await primer.close();
-const filesBefore = countOpenFiles();
-
-const pool = createPool();
-const failures = [];
+const postgres = await startPostgres();
+const folder = createFolder();
+const ledgerPath = join(folder.path, 'ledger.jsonl');
+writeFileSync(ledgerPath, '');
+const settings = { databaseUrl: postgres.url, ledgerPath, encryptionKey: randomBytes(32).toString('hex') };
+const ledger = new LedgerCheck();
+/** The first host lives for the whole soak, so its memory shows a leak. The second is replaced again and again. */
+const hosts = [];
 const samples = [];
-const workerPids = new Set();
+let [started, done, slowestMs, began] = [0, 0, 0, 0];
+const isGoing = () => started < RUNS && countFaults() < MAX_FAULTS && !counts.faults['host crash'];
 
-async function runCase(run) {
-  const locals = { run, writes: 0 };
-  const policy = ({ input }) => (input.n < 0 ? 'ask' : 'allow');
-  // Failed runs that nobody retries expire quickly, or the store's growth would look like a leak.
-  const executor = createExecutor({ modules: [module], pool, locals, policy, scope: `${run}`, limits: { retryMs: 1 } });
-  if (run % RUNAWAY_EVERY === RUNAWAY_EVERY - 1) {
-    const [code, limits, kind] = RUNAWAY[Math.floor(run / RUNAWAY_EVERY) % RUNAWAY.length];
-    const { error } = await executor.run(code, { limits });
-    assert.equal(error?.kind, kind, `${code} ended with ${JSON.stringify(error)}`);
-  } else {
-    const writes = await ORDINARY[run % ORDINARY.length](executor, run);
-    assert.equal(locals.writes, writes);
+async function startHost() {
+  const host = new HostHandle({ settings, database: postgres.pool, onFault });
+  await host.request('warm');
+  return host;
+}
+
+async function makeRun(run) {
+  const { kind, check } = chooseCase(run);
+  const client = new Client(run, { hosts, ledger, count: (event) => count('recovered', event) });
+  const startedAt = performance.now();
+  const checked = check(client, run).catch((error) => {
+    if (!(error instanceof UnknownEffect)) onFault('wrong result', `run ${run} (${kind}): ${error.message}`);
+  });
+  let timer;
+  const isLate = await Promise.race([
+    checked,
+    new Promise((resolve) => (timer = setTimeout(resolve, RUN_DEADLINE_MS, true))),
+  ]);
+  clearTimeout(timer);
+  if (isLate) onFault('hang', `run ${run} (${kind}) did not end within ${RUN_DEADLINE_MS} ms`);
+  slowestMs = Math.max(slowestMs, performance.now() - startedAt);
+  count('runs', kind);
+}
+
+async function makeRuns() {
+  while (isGoing()) {
+    await makeRun(started++);
+    if (++done % Math.ceil(RUNS / SAMPLES) === 0) await sampleMemory(done);
   }
 }
 
-function sample(done) {
-  globalThis.gc();
-  const { heapUsed, rss } = process.memoryUsage();
-  const workersMb = pool.stats().workers.reduce((sum, { memoryMb }) => sum + memoryMb, 0);
-  samples.push({ done, heapMb: Math.round(heapUsed / 2 ** 20), hostMb: Math.round(rss / 2 ** 20), workersMb });
-}
-
-const began = performance.now();
-let [next, done] = [0, 0];
-async function runUntilDone() {
-  while (next < RUNS) {
-    const run = next++;
-    await runCase(run).catch((error) => failures.push(`run ${run}: ${error.message}`));
-    for (const { pid } of pool.stats().workers) workerPids.add(pid);
-    if (++done % Math.ceil(RUNS / SAMPLES) === 0) sample(done);
-  }
-}
-await Promise.all(Array.from({ length: AT_ONCE }, runUntilDone));
-const seconds = Math.round((performance.now() - began) / 1000);
-
-const { running, waiting, journalBytes } = pool.stats();
-await pool.close();
-await sleep(100);
-console.table(samples);
-console.log(`${RUNS} runs in ${seconds} s on ${workerPids.size} workers in turn; ${failures.length} wrong.`);
-
-assert.deepEqual(failures.slice(0, 10), []);
-assert.deepEqual({ running, waiting, journalBytes }, { running: 0, waiting: 0, journalBytes: 0 });
-assert.equal(listChildPids(), '', 'a process is left');
-assert.equal(countOpenFiles(), filesBefore, 'a file descriptor is left');
-assert.deepEqual(
-  process.getActiveResourcesInfo().filter((name) => /Timeout|Process/.test(name)),
-  [],
-);
-const findMax = (part, figure) => Math.max(...part.map((row) => row[figure]));
-for (const figure of ['heapMb', 'hostMb']) {
-  assert.ok(
-    findMax(samples.slice(-3), figure) <= findMax(samples.slice(1, 4), figure) * 1.25 + 5,
-    `${figure} kept growing`,
+async function sampleMemory(runs) {
+  const memory = await hosts[0].request('measureMemory');
+  if (memory === NO_ANSWER) return;
+  samples.push(memory);
+  const seconds = Math.round((performance.now() - began) / 1000);
+  const { heapMb, hostMb, workersMb } = memory;
+  console.log(
+    `${runs} runs, ${seconds} s. First host: heap ${heapMb} MB, resident ${hostMb} MB, workers ${workersMb} MB.`,
   );
 }
-console.log('No leaked process, descriptor or timer, and the host’s memory is flat.');
+
+/** Calls `act` at random moments, on average once in `meanRuns` runs. */
+async function repeatAtRandom(meanRuns, act) {
+  for (;;) {
+    const due = started + Math.min(meanRuns, RUNS / 6) * (0.5 + Math.random());
+    while (isGoing() && started < due) await sleep(20);
+    if (!isGoing()) return;
+    await act();
+  }
+}
+
+async function killChild(method, name) {
+  const host = hosts[Math.round(Math.random())];
+  if ((await host.request(method)) !== true) return;
+  host.childKilledAt = performance.now();
+  count('stopped', name);
+}
+
+let replacements = 0;
+/** The new host starts first, so that a pause always has another host to be resumed on. */
+async function replaceHost() {
+  const old = hosts[1];
+  hosts[1] = await startHost();
+  const drains = ++replacements % DRAIN_EVERY === 0;
+  // The time to drain is too short for some runs, which another host must then finish.
+  await (drains ? old.drain(Math.floor(Math.random() * 100)) : old.kill());
+  count('stopped', drains ? 'hosts drained' : 'hosts killed');
+}
+
+async function checkStore() {
+  const store = createPostgresStore(postgres.pool, { encryptionKey: settings.encryptionKey });
+  for (const status of ['running', 'interrupted', 'paused']) {
+    for (const { scope } of (await listRuns(store, { status })).runs)
+      onFault('unfinished run', `${scope} is ${status}`);
+  }
+}
+
+/** Compares the last quarter of the soak with the second. Caches fill during the first. */
+function checkMemory() {
+  const quarter = Math.floor(samples.length / 4);
+  const [early, late] = [samples.slice(quarter, 2 * quarter), samples.slice(3 * quarter)];
+  for (const figure of quarter > 0 ? ['heapMb', 'hostMb'] : []) {
+    const [before, after] = [early, late].map((part) => Math.max(...part.map((sample) => sample[figure])));
+    if (after > before * 1.25 + 5) onFault('leak of memory', `${figure} grew from ${before} to ${after}`);
+  }
+}
+
+function printCounts(title, group) {
+  const parts = Object.entries(group).map(([name, number]) => `${name}: ${number}`);
+  console.log(`${title.padEnd(10)} ${parts.join(', ') || 'none'}`);
+}
+
+try {
+  hosts.push(...(await Promise.all([startHost(), startHost()])));
+  began = performance.now();
+  await Promise.all([
+    ...Array.from({ length: AT_ONCE }, makeRuns),
+    repeatAtRandom(RUNS_BETWEEN.worker, () => killChild('killWorker', 'workers killed')),
+    repeatAtRandom(RUNS_BETWEEN.compiler, () => killChild('killCompiler', 'compilers killed')),
+    repeatAtRandom(RUNS_BETWEEN.host, replaceHost),
+  ]);
+  const seconds = (performance.now() - began) / 1000;
+
+  await Promise.all(hosts.map((host) => host.drain(1000)));
+  await checkStore();
+  checkMemory();
+  const writes = ledger.compare(ledgerPath, onFault);
+
+  const speed = `${Math.round(done / seconds)} a second; the slowest took ${Math.round(slowestMs / 1000)} s`;
+  console.log(`\n${done} runs in ${Math.round(seconds)} s (${speed}).`);
+  printCounts('Runs', counts.runs);
+  printCounts('Stopped', counts.stopped);
+  printCounts('Recovered', counts.recovered);
+  printCounts('Writes', writes);
+  printCounts('Faults', counts.faults);
+} finally {
+  await Promise.all(hosts.map((host) => host.kill()));
+  await postgres.stop();
+  folder.remove();
+}
+// A run that hangs may still be polling.
+process.exit(countFaults() > 0 ? 1 : 0);
