@@ -16,11 +16,14 @@ const RUNS = Number(process.argv[2] ?? 100_000);
 const AT_ONCE = 64;
 const RUN_DEADLINE_MS = 90_000;
 const SAMPLES = 20;
+/** In a shorter soak, a host's caches are still filling at the half-way point. */
+const MIN_RUNS_FOR_MEMORY = 20_000;
+const ALLOWED_GROWTH = { heapMb: 1.1, hostMb: 1.25 };
 const SHOWN_FAULTS_PER_KIND = 5;
 /** The soak stops early after this many faults, as it does when a host crashes. */
 const MAX_FAULTS = 200;
 /** The mean number of runs between two failures of each kind. A short soak has them closer together. */
-const RUNS_BETWEEN = { worker: 700, compiler: 3000, host: 3000 };
+const RUNS_BETWEEN = { worker: 1000, compiler: 4000, host: 5000 };
 const DRAIN_EVERY = 3;
 
 if (!Number.isInteger(RUNS) || RUNS < 1) throw new Error(`The number of runs cannot be "${process.argv[2]}".`);
@@ -108,7 +111,11 @@ let replacements = 0;
 /** The new host starts first, so that a pause always has another host to be resumed on. */
 async function replaceHost() {
   const old = hosts[1];
-  hosts[1] = await startHost();
+  const replacement = await startHost();
+  // Few runs are in the middle of a write at any moment, so the soak waits for one that is.
+  await Promise.race([old.request('waitForWrite'), sleep(2000)]);
+  await sleep(Math.random() * 25);
+  hosts[1] = replacement;
   const drains = ++replacements % DRAIN_EVERY === 0;
   // The time to drain is too short for some runs, which another host must then finish.
   await (drains ? old.drain(Math.floor(Math.random() * 100)) : old.kill());
@@ -125,11 +132,15 @@ async function checkStore() {
 
 /** Compares the last quarter of the soak with the second. Caches fill during the first. */
 function checkMemory() {
+  if (done < MIN_RUNS_FOR_MEMORY) {
+    console.log(`Memory was not checked, as that needs ${MIN_RUNS_FOR_MEMORY} runs.`);
+    return;
+  }
   const quarter = Math.floor(samples.length / 4);
   const [early, late] = [samples.slice(quarter, 2 * quarter), samples.slice(3 * quarter)];
-  for (const figure of quarter > 0 ? ['heapMb', 'hostMb'] : []) {
+  for (const [figure, allowed] of Object.entries(ALLOWED_GROWTH)) {
     const [before, after] = [early, late].map((part) => Math.max(...part.map((sample) => sample[figure])));
-    if (after > before * 1.25 + 5) onFault('leak of memory', `${figure} grew from ${before} to ${after}`);
+    if (after > before * allowed + 3) onFault('leak of memory', `${figure} grew from ${before} to ${after}`);
   }
 }
 

@@ -120,11 +120,11 @@ const RUNAWAYS = [
 
 /** How many of each kind there are in one round. Runs that write cost several times as much as the others. */
 const WEIGHTS = {
-  read: 9,
+  read: 24,
   parallel: 3,
-  timer: 3,
+  timer: 2,
   'type error': 2,
-  'learned shape': 3,
+  'learned shape': 5,
   'saved script': 2,
   'lost race': 2,
   file: 2,
@@ -134,8 +134,10 @@ const WEIGHTS = {
   'data-flow guard': 1,
 };
 const ROUND = Object.entries(WEIGHTS).flatMap(([kind, weight]) => Array(weight).fill(kind));
+/** A prime that does not divide the round's length. It spreads each kind over the round. */
+const STRIDE = 13;
 
 export function chooseCase(run) {
-  const kind = isRunaway(run) ? 'runaway' : ROUND[run % ROUND.length];
+  const kind = isRunaway(run) ? 'runaway' : ROUND[(run * STRIDE) % ROUND.length];
   return { kind, check: CASES[kind] };
 }

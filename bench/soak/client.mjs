@@ -49,10 +49,13 @@ export class Client {
 
     assert.ok(this.lostHost, `A write was cut off on a healthy host: ${JSON.stringify(result.error)}`);
     assert.equal(result.error?.kind, 'tool');
-    // A retry must not send that write again. One that needs approval would ask instead.
-    if (this.approvals.length === 0) {
-      const retried = await this.#start(code, { ...options, retryOf: result.runId });
-      if (!this.#wasCrashed) assert.equal(retried.error?.code, 'unknown_effect');
+    // A retry must not send that write again. It either fails, or asks and says that the write may be a repeat.
+    const retried = await this.#start(code, { ...options, retryOf: result.runId });
+    if (retried.status === 'paused') {
+      assert.equal(retried.approvals[0].mayRepeat, true);
+      await this.#soak.hosts[0].request('discard', this.#scope, retried.runId);
+    } else if (!this.#wasCrashed) {
+      assert.equal(retried.error?.code, 'unknown_effect');
     }
     throw new UnknownEffect();
   }

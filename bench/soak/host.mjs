@@ -1,7 +1,7 @@
 // A host process: one replica of an application, built as docs/guide/replicas.md says. It answers the coordinator's
 // requests, and finishes the runs that other hosts leave.
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createPostgresStore } from '../../dist/postgres.js';
@@ -16,17 +16,18 @@ const { databaseUrl, ledgerPath, encryptionKey } = JSON.parse(process.argv[2]);
 const countOpenFiles = () => readdirSync('/proc/self/fd').length;
 const listChildPids = () => readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').match(/\d+/g) ?? [];
 
-// Node keeps a few descriptors open after it starts its first child, so one is started before they are counted.
+const database = await connectPostgres(databaseUrl, { application_name: `host-${process.pid}` });
+// Node keeps a few descriptors open once it has loaded `pg` and started a child, so both come before the count.
 await once(spawn('true'), 'close');
 const filesBefore = countOpenFiles();
 
-const database = await connectPostgres(databaseUrl, { application_name: `host-${process.pid}` });
 const store = createPostgresStore(database, { encryptionKey });
 // The title lets the coordinator find a worker or compiler that outlives this host.
 const pool = createPool({
   wrapCommand: ({ command, args }) => ({ command, args: [`--title=soak-${process.pid}-child`, ...args] }),
 });
-const modules = [createModule(ledgerPath)];
+const events = new EventEmitter();
+const modules = [createModule(ledgerPath, () => events.emit('write'))];
 const warmed = pool.warm();
 
 function createExecutorFor(scope) {
@@ -65,6 +66,7 @@ const METHODS = {
   inspect: (scope, runId) => createExecutorFor(scope).inspect(runId),
   list: (scope) => createExecutorFor(scope).list(),
   discard: (scope, runId) => createExecutorFor(scope).discard(runId),
+  waitForWrite: () => once(events, 'write'),
   killWorker: () => killOne(pool.stats().workers),
   killCompiler: () => killOne(pool.stats().compilers),
 

@@ -3,7 +3,7 @@ const TENANTS = 300;
 const NOISY_TENANTS = 3;
 /** One tenant leaves and another arrives this often, so that what a host keeps for old tenants adds up. */
 const NEW_TENANT_EVERY = 10;
-const RUNAWAY_EVERY = 200;
+const RUNAWAY_EVERY = 400;
 
 export const isRunaway = (run) => run % RUNAWAY_EVERY === RUNAWAY_EVERY - 1;
 export const countRunawaysBefore = (run) => Math.floor(run / RUNAWAY_EVERY);

@@ -15,11 +15,13 @@ function buildProfile(depth) {
   return depth === 0 ? fields : { ...fields, parent: buildProfile(depth - 1), child: buildProfile(depth - 1) };
 }
 
-export function createModule(ledgerPath) {
+/** `onWriteStart` is called when a write reaches its tool. */
+export function createModule(ledgerPath, onWriteStart) {
   /** The tool waits before and after the write, so that a host can die on either side of it. */
   const createWrite =
     (tool) =>
     async (input, { locals, idempotencyKey }) => {
+      onWriteStart();
       await sleep(10);
       appendWrite(ledgerPath, { tool, input, locals, idempotencyKey });
       await sleep(10);
