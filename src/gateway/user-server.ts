@@ -12,7 +12,7 @@ import { Toolbox } from '../agent/toolbox.js';
 import { RunFailure } from '../core/errors.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
 import type { RunEvent } from '../core/result.js';
-import { ABANDON, type Executor, LIMITS } from '../executor.js';
+import { type Executor, LIMITS } from '../executor.js';
 import { BUSY } from '../journal/lease.js';
 import { PACKAGE_INFO } from '../mcp/constants.js';
 import { canElicit } from '../mcp/server/elicitation.js';
@@ -174,9 +174,7 @@ class ToolCallHandler {
     const whileWaiting = asksClient ? 'discard' : 'keep';
     const onFile = (file: AttachedFile) => this.#files.push(file);
     const options = { session, maxResultChars, whileWaiting, onFile } as const;
-    // A run that the toolbox gives up on stays in the history, or a user could erase the record of its writes.
-    const discard = (runId: string) => executor[ABANDON](runId).then(() => true);
-    return new Toolbox({ ...executor, discard }, options, { spansConversations: true });
+    return new Toolbox(executor, options, { spansConversations: true });
   }
 
   #buildResult(reply: Reply, notices: string[], runs: readonly { runId: string }[]): CallToolResult {
