@@ -1,5 +1,5 @@
 // Untrusted (worker and compiler). Connects a child process to the host, over the child's stdin and stdout.
-import { createFrameReader, createFrameWriter, type Message } from './frames.js';
+import { createFrameReader, createFrameWriter, type Message, type Send } from './frames.js';
 
 /** Kills this process and whatever it started. It uses SIGKILL because `process.exit()` crashes on a busy isolate. */
 export function killProcessGroup(): void {
@@ -17,7 +17,7 @@ export function killProcessGroup(): void {
  */
 export function connectToHost<Incoming extends Message, Outgoing extends Message>(
   onMessage: (message: Incoming) => void,
-): (message: Outgoing) => void {
+): Send<Outgoing> {
   const readFrames = createFrameReader(
     (message) => onMessage(message as unknown as Incoming),
     () => Number.POSITIVE_INFINITY,

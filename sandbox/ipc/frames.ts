@@ -31,20 +31,37 @@ export function encodeFrame(message: Message): Buffer {
   return frame;
 }
 
+/** A message that `canWait` goes out with the next one, or after this long. */
+const MAX_WAIT_MS = 1;
+
+export type Send<Outgoing = Message> = (message: Outgoing, canWait?: boolean) => void;
+
 /** Returns a function that sends a message. It writes once in each tick, or sooner if the messages fill a batch. */
-export function createFrameWriter(stream: Writable): (message: Message) => void {
+export function createFrameWriter(stream: Writable): Send {
   const frames: Buffer[] = [];
   let pendingBytes = 0;
-  const flush = () => {
+  let isFlushQueued = false;
+  let timer: NodeJS.Timeout | undefined;
+
+  function flush(): void {
     const batch = frames.splice(0);
     pendingBytes = 0;
+    isFlushQueued = false;
     if (batch.length > 0) stream.write(batch.length === 1 ? batch[0] : Buffer.concat(batch));
-  };
-  return (message) => {
+  }
+
+  return (message, canWait = false) => {
     const frame = encodeFrame(message);
-    if (frames.push(frame) === 1) process.nextTick(flush);
+    frames.push(frame);
     pendingBytes += frame.length;
-    if (pendingBytes >= BATCH_BYTES) flush();
+    if (pendingBytes >= BATCH_BYTES) {
+      flush();
+    } else if (canWait) {
+      if (frames.length === 1) timer = timer?.refresh() ?? setTimeout(flush, MAX_WAIT_MS);
+    } else if (!isFlushQueued) {
+      isFlushQueued = true;
+      process.nextTick(flush);
+    }
   };
 }
 

@@ -1,6 +1,7 @@
 // Untrusted (worker). Runs one script in one isolate. It gives the guest one step at a time, forwards the guest's
 // reports to the host, and enforces the run's CPU budget.
 import type { GuestCommand } from '../guest/main.js';
+import type { Send } from '../ipc/frames.js';
 import {
   type GuestEvent,
   type GuestReport,
@@ -24,6 +25,7 @@ export class ScriptRunner implements GuestListener {
   #stepping = false;
   #finishRequested = false;
   #stopped = false;
+  #lastReportType: Report['type'] | undefined;
   #steps = 0;
   #rejections = 0;
   /** The CPU time that does not count against the current budget: set-up, a finished replay, and waits for the host. */
@@ -32,7 +34,7 @@ export class ScriptRunner implements GuestListener {
   constructor(
     { text, ...launch }: Launch,
     isolates: IsolatePool,
-    private readonly send: (report: Report) => void,
+    private readonly send: Send<Report>,
     private readonly onReleased: () => void,
   ) {
     const { seed, at, limits } = launch;
@@ -141,7 +143,10 @@ export class ScriptRunner implements GuestListener {
     const isFinal = isFinalReport(report);
     const hasCpuTime = isFinal || report.type === 'idle';
     const cpuMs = hasCpuTime ? (this.#replaying ? 0 : this.#readCpuMs()) : undefined;
-    this.send({ ...report, text, cpuMs } as Report);
+    // The host is busy with the call, and can hear that the step has ended along with the next one. That saves waking it.
+    const canWait = report.type === 'idle' && this.#lastReportType === 'call';
+    this.#lastReportType = report.type;
+    this.send({ ...report, text, cpuMs } as Report, canWait);
     if (isFinal) this.stop();
   }
 
