@@ -37,6 +37,9 @@ const KEPT_NOTICE_CHARS = 200;
 const MIN_KEPT_SHAPE_CHARS = 60;
 const MAX_KEPT_SHAPE_CHARS = 1000;
 
+/** Under 'Writes:', a model would take such a call, which is most often a read, for a change that it had made. */
+const UNANNOTATED_HEADING = 'Calls of tools that do not say whether they write:';
+
 const UNRECORDED_WRITES_NOTICE =
   'These writes were not recorded, so another script would make them again. Leave them out of it.';
 
@@ -133,15 +136,16 @@ function formatOutcome(result: RunResult): string {
 /** Lists the writes, the failures and the pending calls. Other calls are listed only if the script returned nothing. */
 function formatCallLists(result: RunResult, maxChars: number, findTool: ReplyContext['findTool']): string[] {
   const returnedNothing = result.status === 'ok' && result.value === undefined;
+  const isCounted = (call: CallRecord) => result.status === 'ok' && mayBeRead(call, findTool?.(call));
   const chooseHeading = (call: CallRecord) => {
+    if (isCounted(call)) return UNANNOTATED_HEADING;
     if (mayHaveWritten(call)) return 'Writes:';
     if (isUnsuccessful(call)) return 'Calls that did not succeed:';
     return returnedNothing || call.outcome === 'pending' ? 'Calls:' : undefined;
   };
-  const lists = ['Writes:', 'Calls that did not succeed:', 'Calls:']
+  const lists = ['Writes:', UNANNOTATED_HEADING, 'Calls that did not succeed:', 'Calls:']
     .map((heading) => ({ heading, calls: result.calls.filter((call) => chooseHeading(call) === heading) }))
     .filter(({ calls }) => calls.length > 0);
-  const isCounted = (call: CallRecord) => result.status === 'ok' && mayBeRead(call, findTool?.(call));
   return lists.map(({ heading, calls }) => {
     const listed = calls.filter((call) => !isCounted(call)).map(summariseCall);
     return formatCallList(heading, listed, maxChars / lists.length, calls.filter(isCounted));

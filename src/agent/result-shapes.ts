@@ -34,7 +34,7 @@ export function showShapes(
   const lines: string[] = [];
   let charsLeft = maxChars - HEADING.length;
   for (const [index, [name, values]] of results.entries()) {
-    const start = `\n- ${name}: `;
+    const start = `\n- ${name}${values.length > 1 ? ` (${values.length} results, merged)` : ''}: `;
     const share = Math.floor(charsLeft / (results.length - index)) - start.length;
     const line = start + describeShape(values, Math.min(Math.max(share, MIN_SHAPE_CHARS), MAX_SHAPE_CHARS));
     if (line.length > charsLeft) break;

@@ -54,6 +54,11 @@ describe('the shape of a result with no schema', () => {
     expect((await run(LIST, "throw new Error('oops')")).text).toMatch(SHAPE);
   });
 
+  it('says when it is merged from several results', async () => {
+    const { text } = await startChat().run(LIST, LIST, 'return 1');
+    expect(text).toContain("- modules['crm']['list'] (2 results, merged): { success: true;");
+  });
+
   it('is shown in the reply that replaces a pause, and in an outcome', async () => {
     const chat = startChat();
     expect((await chat.resume(await chat.run(LIST, PAY))).text).toMatch(SHAPE);
@@ -99,11 +104,9 @@ describe('the list of writes', () => {
 
   it('only counts the calls of unannotated tools after a success, unless a person approved them', async () => {
     const chat = startChat();
-    expect(listWrites(await chat.resume(await chat.run(...calls, 'return 1')))).toEqual([
-      "- modules['crm']['save']({}): done",
-      "- modules['crm']['pay']({}): done",
-      "- modules['crm']['list'], 2 calls: done",
-    ]);
+    const answer = await chat.resume(await chat.run(...calls, 'return 1'));
+    expect(listWrites(answer)).toEqual(["- modules['crm']['save']({}): done", "- modules['crm']['pay']({}): done"]);
+    expect(answer.text).toContain("do not say whether they write:\n- modules['crm']['list'], 2 calls: done");
   });
 
   it('has every call after a failure, and every reused call', async () => {
