@@ -45,6 +45,13 @@ const STORED = {
   'empty rows': [EMPTY_ROWS, 3],
 };
 
+/** Each case is a value that the script both returns and leaves in `state`, as large as `maxJournalBytes` allows. */
+const RETURNED = {
+  'a table': ROWS.replace('99_000', '140_000'),
+  'empty rows': 'new Array(900_000).fill({})',
+  'a dictionary': DICTIONARY.replace('49_000', '190_000'),
+};
+
 const buildList = (length, buildItem) => Array.from({ length }, (_, index) => buildItem(index));
 const buildRows = () => buildList(280_000, (id) => ({ id, name: 'n'.repeat(60), total: 1, paid: true }));
 const buildEntries = (count) => buildList(count, (id) => [`k${id}`, 0]);
@@ -86,6 +93,9 @@ const isValidator = ({ url, functionName }) =>
 /** These have no stack, so they are charged to the code that ran before them. */
 const STACKLESS = ['(garbage collector)', '(program)'];
 
+/** Only this many of a case's longest turns are divided between Glovebox and the validators. */
+const TURNS_EXAMINED = 20;
+
 const session = new Session();
 session.connect();
 await session.post('Profiler.enable');
@@ -115,7 +125,7 @@ async function measureTurns(work) {
 
   let ownMs = 0;
   let validatorMs = 0;
-  for (const { start, end, cpuMs } of turns.filter(({ cpuMs }) => cpuMs > 5)) {
+  for (const { start, end, cpuMs } of turns.sort((a, b) => b.cpuMs - a.cpuMs).slice(0, TURNS_EXAMINED)) {
     const inTurn = samples.filter(({ at }) => at >= start && at < end);
     const share = inTurn.filter(({ inValidator }) => inValidator).length / (inTurn.length || 1);
     ownMs = Math.max(ownMs, cpuMs * (1 - share));
@@ -187,10 +197,16 @@ for (const [name, [build, outputSchema]] of listCases('result', RESULTS)) {
   const executor = await createWarmExecutor(defineTool({ outputSchema }, handler));
   await measure(name, () => executor.run('await modules.m.f(); return 1', { onEvent }));
 }
-for (const [name, buildValue] of listCases('text', { '2,200,000 keys': () => buildDictionary(2_200_000) })) {
-  const content = [{ type: 'text', text: JSON.stringify(buildValue()).slice(0, -1).concat(',"success":true}') }];
-  const executor = await createWarmExecutor(defineModule('m').registerTool('f', {}, () => ({ content })));
-  await measure(name, () => executor.run('await modules.m.f(); return 1', { onEvent }));
+for (const [name, count] of listCases('text', { '2,200,000 keys': 2_200_000 })) {
+  const content = [{ type: 'text', text: `{${buildList(count, (id) => `"k${id}":0`).join()}}` }];
+  const module = defineModule('m').registerTool('f', {}, () => ({ content }));
+  // Each hook parses a copy of its own, which takes seconds. The cases above have them.
+  const executor = await createWarmExecutor(module, { aroundCall: undefined });
+  await measure(name, () => executor.run('await modules.m.f(); return 1'));
+}
+for (const [name, value] of listCases('returned', RETURNED)) {
+  const executor = await createWarmExecutor(defineTool({}, () => {}));
+  await measure(name, () => executor.run(`state.value = ${value}; return state.value`, { onEvent }));
 }
 for (const [name, [input, times]] of listCases('stored', STORED)) {
   const executor = await createWarmExecutor(

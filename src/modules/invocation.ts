@@ -114,9 +114,10 @@ export class Invocation {
     }
   }
 
-  async #validateOutput({ value, media = [] }: ToolOutput): Promise<CallOutput> {
+  async #validateOutput(returned: ToolOutput): Promise<CallOutput> {
+    const { value, media = [] } = returned;
     const { output: outputSchema, outputValidation = this.toolset.outputValidation } = this.tool;
-    const { copy, issues } = await parseResult(value, outputSchema);
+    const { copy, issues } = await parseResult(returned, outputSchema);
     const problem = issues && describeIssues('result', issues);
     if (problem !== undefined && outputValidation === 'error') throw this.#invalidOutputError(problem);
 

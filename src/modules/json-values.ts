@@ -1,27 +1,33 @@
 // Converts a tool's input and result to the JSON that scripts and records hold.
 import { isRecord, type Json } from '../../sandbox/json.js';
 import type { Issue, Schema } from '../schema/schema.js';
-import { runAsSlice, runInSlices, type Steps } from '../util/time-slicer.js';
-import { copyToJson, type JsonCopy, type Layout, MAX_SPREAD_KEYS } from './large-json/copy.js';
+import { runAsSlice, runAtOnce, runInSlices, type Steps } from '../util/time-slicer.js';
+import { copyToJson, type JsonCopy, type Layout } from './large-json/copy.js';
+import { MAX_SMALL_KEYS, rememberKeys } from './large-json/known-keys.js';
 import { stringifyCopy } from './large-json/stringify.js';
+import type { ToolOutput } from './toolset.js';
 
-const copyResult = (value: unknown) => runInSlices(copyToJson(value, 'result'));
+const copyResult = (value: unknown, isPrivate?: boolean) => runInSlices(copyToJson(value, 'result', { isPrivate }));
 
 /**
  * Validates a handler's result and converts it to JSON. If it breaks the schema, this returns the unparsed result
  * together with the issues. Throws `NotJsonError` if the result has no JSON form.
  */
 export async function parseResult(
-  value: unknown,
+  { value, isPrivate }: ToolOutput,
   schema: Schema | undefined,
 ): Promise<{ copy: JsonCopy; issues?: readonly Issue[] | undefined }> {
-  if (!schema) return { copy: await copyResult(value) };
+  if (!schema) return { copy: await copyResult(value, isPrivate) };
   if (schema.parses) {
     const rawValidation = await runAsSlice(() => schema.validate(value));
-    if (!rawValidation.issues) return { copy: await copyResult(rawValidation.value) };
+    if (!rawValidation.issues) {
+      const steps = copyToJson(rawValidation.value, 'result');
+      // Between slices, the tool could change a part that the schema has checked and passed on as it is.
+      return { copy: schema.mayShareCheckedParts && !isPrivate ? runAtOnce(steps) : await runInSlices(steps) };
+    }
     // The JSON form may still be valid. For example, a Date becomes the string that the schema asks for.
   }
-  const copy = await copyResult(value);
+  const copy = await copyResult(value, isPrivate && !schema.parses);
   const validation = await runAsSlice(() => schema.validate(copy.json));
   if (validation.issues || !schema.parses) return { copy, issues: validation.issues };
   return { copy: await copyResult(validation.value) };
@@ -82,14 +88,18 @@ function describeFailure({ error, message }: Fields, errorJson: string): string 
 export function* addSuccessEnvelope({ json, layouts }: JsonCopy): Steps<JsonCopy> {
   const layout = layouts.get(json);
   if (json === undefined || !layout) return { json: toSuccessEnvelope(json), layouts };
-  const withLayout = (json: Json, layout: Layout) => ({ json, layouts: layouts.set(json, layout) });
+  function withLayout(json: Json, layout: Layout): JsonCopy {
+    rememberKeys(json as Fields, layout.keys ?? []);
+    return { json, layouts: layouts.set(json, layout) };
+  }
+
   if (needsWrapping(json)) return withLayout(toSuccessEnvelope(json), { keys: ['success', 'result'], cuts: [1] });
 
   const fields = json as Fields;
   const { keys = [], cuts } = layout;
   if (fields.success === undefined) {
     // An object with too many keys to spread is changed in place. Its text still starts with `success`.
-    const envelope = keys.length > MAX_SPREAD_KEYS ? Object.assign(fields, { success: true }) : toSuccessEnvelope(json);
+    const envelope = keys.length > MAX_SMALL_KEYS ? Object.assign(fields, { success: true }) : toSuccessEnvelope(json);
     if (keys.includes('success')) return withLayout(envelope, layout);
     return withLayout(envelope, { keys: ['success'].concat(keys), cuts: cuts.map((cut) => cut + 1) });
   }

@@ -3,8 +3,8 @@ import { type Json, setField } from '../../sandbox/json.js';
 import { truncate } from '../util/text.js';
 import type { Steps } from '../util/time-slicer.js';
 import type { Secrets } from './extra.js';
-import { type JsonCopy, type Layout, MAX_SPREAD_KEYS } from './large-json/copy.js';
-import { rememberFirstKeys } from './large-json/first-keys.js';
+import type { JsonCopy, Layout } from './large-json/copy.js';
+import { rememberKeys } from './large-json/known-keys.js';
 
 const MASK = '[secret]';
 const CHARS_PER_STEP = 64 * 1024;
@@ -59,7 +59,7 @@ export function* maskCopy(copy: JsonCopy, secrets: Secrets | undefined): Steps<J
       }
       if (isCut) yield;
     }
-    if (keys.length > MAX_SPREAD_KEYS) rememberFirstKeys(masked, keys);
+    rememberKeys(masked, keys);
     layouts.set(masked, { keys: layout.keys && keys, cuts: layout.cuts });
     return masked;
   }

@@ -60,7 +60,11 @@ export async function readToolResult(result: ToolResult): Promise<ToolOutput> {
   const values = await Promise.all(
     content.filter(isReadable).map((block) => (block.type === 'text' ? parseIfJson(String(block.text)) : block)),
   );
-  return { value: values.length > 1 ? values : values[0], media: content.filter((block) => !isReadable(block)) };
+  return {
+    value: values.length > 1 ? values : values[0],
+    media: content.filter((block) => !isReadable(block)),
+    isPrivate: content.every((block) => block.type === 'text' || !isReadable(block)),
+  };
 }
 
 function errorBlockToText(block: Media): Media {

@@ -16,6 +16,8 @@ export interface ToolAnnotations {
 export interface ToolOutput {
   value: unknown;
   media?: Media[];
+  /** Set if Glovebox has just parsed `value` from text, so that no other code can have changed it. */
+  isPrivate?: boolean;
 }
 
 export interface Tool {

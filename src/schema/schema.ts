@@ -23,6 +23,8 @@ export interface Schema {
   readonly warnsOnce?: true | undefined;
   /** True if `validate` takes any JavaScript value and builds a new one, as zod does. Otherwise it takes only JSON. */
   readonly parses?: true;
+  /** Set if the value that it builds may hold objects of the original whose contents it has checked. */
+  readonly mayShareCheckedParts?: boolean;
   /** What was wrong with the schema as written, and how it is used in spite of that. */
   readonly faults?: readonly string[];
   /** Compiles the schema now, instead of on its first use. Throws `UnusableSchemaError`. */

@@ -30,6 +30,8 @@ export function fromStandardSchema(source: StandardSchemaV1 & StandardJSONSchema
     json,
     faults,
     parses: true,
+    // The standard allows a library to return the very object that it was given.
+    mayShareCheckedParts: true,
     prepare() {},
     async validate(value) {
       const issues = direction === 'input' && isLarge(value) && (await precheck(value));

@@ -9,7 +9,11 @@ export interface JsonSize {
 }
 
 /** Measures a value. It stops early once `chars` is over `maxChars`. */
-export function measureValue(root: unknown, maxChars = Number.POSITIVE_INFINITY): JsonSize {
+export function measureValue(
+  root: unknown,
+  maxChars = Number.POSITIVE_INFINITY,
+  listKeys: (object: object) => readonly string[] = Object.keys,
+): JsonSize {
   const size = { chars: 0, values: 0 };
 
   function add(value: unknown): void {
@@ -22,7 +26,7 @@ export function measureValue(root: unknown, maxChars = Number.POSITIVE_INFINITY)
     }
     // Class instances are not entered: a tool's result may hold a Buffer, or an object whose getters do work.
     if (Object.getPrototypeOf(value) !== Object.prototype) return;
-    for (const key in value) {
+    for (const key of listKeys(value)) {
       if (size.chars > maxChars) return;
       const field = Reflect.get(value, key);
       if (field === undefined) continue;

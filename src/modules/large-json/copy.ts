@@ -2,7 +2,7 @@
 // in place of recursion, because a step may end at any depth.
 //
 // One cost cannot be split: JavaScript lists an object's keys only all at once. So each object's keys are listed once,
-// and the layout keeps the long lists for later passes.
+// and the long lists are kept for later passes.
 import {
   AMBIGUOUS_KEYS,
   addMapEntry,
@@ -17,7 +17,7 @@ import {
   toJson,
 } from '../../../sandbox/json.js';
 import type { Steps } from '../../util/time-slicer.js';
-import { rememberFirstKeys } from './first-keys.js';
+import { listKeys, MAX_SMALL_KEYS, rememberKeys } from './known-keys.js';
 
 /** How an array or an object that took more than one step was split. */
 export interface Layout {
@@ -38,8 +38,16 @@ const VALUES_PER_STEP = 5000;
 /** This many characters of a string or a key take as long to process as one value. */
 const CHARS_PER_VALUE = 32;
 
-/** A spread is the fastest copy of a small object, and by far the slowest of a large one. */
-export const MAX_SPREAD_KEYS = 1000;
+/** An object that holds only primitives, and at most this much text, is copied in one go. */
+const MAX_FLAT_CHARS = 10_000;
+
+export interface CopyOptions {
+  maxDepth?: number;
+  /** Set if only Glovebox has had the value since it was copied or parsed, so that its known keys are complete. */
+  isPrivate?: boolean | undefined;
+  /** Lets a test end steps anywhere in a small value. */
+  valuesPerStep?: number;
+}
 
 type Members = Record<string | number, unknown>;
 
@@ -48,7 +56,7 @@ interface Frame {
   source: Members;
   target: Members;
   /** It is unset for an array. */
-  keys: string[] | undefined;
+  keys: readonly string[] | undefined;
   length: number;
   /** The index of the member that is being copied. */
   index: number;
@@ -60,8 +68,12 @@ interface Frame {
 }
 
 /** Returns the copy, and the number of values in it. `root` names the value in errors. Throws `NotJsonError`. */
-export function* copyToJson(value: unknown, root: string, maxDepth = MAX_DEPTH): Steps<JsonCopy & { values: number }> {
-  const copier = new Copier(root, maxDepth);
+export function* copyToJson(
+  value: unknown,
+  root: string,
+  options: CopyOptions = {},
+): Steps<JsonCopy & { values: number }> {
+  const copier = new Copier(root, options);
   const json = copier.convert(value);
   for (let frame = copier.frames.at(-1); frame; frame = copier.frames.at(-1)) {
     if (frame.map) yield* copier.readMap(frame, frame.map);
@@ -76,25 +88,27 @@ class Copier {
   values = 1;
   /** Unlike `frames`, this also holds an object that stands for another, such as one with a `toJSON`. */
   readonly #ancestors: object[] = [];
-  #valuesLeft = VALUES_PER_STEP;
+  #valuesLeft: number;
 
   constructor(
     private readonly root: string,
-    private readonly maxDepth: number,
-  ) {}
+    private readonly options: CopyOptions,
+  ) {
+    this.#valuesLeft = options.valuesPerStep ?? VALUES_PER_STEP;
+  }
 
   /** Copies members until the step is used up, which returns true, or until it reaches the end or a Map. */
   copyUntilCut(): boolean {
     for (let frame = this.frames.at(-1); frame && !frame.map; frame = this.frames.at(-1)) {
-      if (this.#copyMembers(frame)) {
-        this.frames.pop();
-        this.values += frame.length;
-        if (frame.keys && frame.length > MAX_SPREAD_KEYS) rememberFirstKeys(frame.target, frame.keys);
-        while (this.#ancestors.length > frame.depth) this.#ancestors.pop();
-      }
       if (this.#valuesLeft <= 0) {
         this.#cut();
         return true;
+      }
+      if (this.#copyMembers(frame)) {
+        this.frames.pop();
+        this.values += frame.length;
+        if (frame.keys) rememberKeys(frame.target, frame.keys);
+        this.#leave(frame.depth);
       }
     }
     return false;
@@ -106,7 +120,8 @@ class Copier {
     const frameCount = this.frames.length;
     while (++frame.index < length) {
       const key = keys ? (keys[frame.index] as string) : frame.index;
-      const member = source[key];
+      // A listed key may be gone by now, and must not then be read from the prototype.
+      const member = !keys || source === target || Object.hasOwn(source, key) ? source[key] : undefined;
       const json = this.convert(member);
       if (typeof key === 'number') {
         target[key] = json ?? null;
@@ -137,7 +152,7 @@ class Copier {
 
   #convertObject(value: object, depth: number): Json | undefined {
     if (this.#ancestors.includes(value)) throw this.#createError(CIRCULAR);
-    if (this.#ancestors.length >= this.maxDepth) throw createTooDeepError(this.root, this.#path);
+    if (this.#ancestors.length >= (this.options.maxDepth ?? MAX_DEPTH)) throw createTooDeepError(this.root, this.#path);
     this.#ancestors.push(value);
     if (Array.isArray(value)) return this.#open(value, [], undefined, depth);
 
@@ -151,15 +166,28 @@ class Copier {
 
     const frameCount = this.frames.length;
     const json = this.convert(form.kind === 'bytes' ? toBase64(form.bytes) : form.value, depth);
-    if (this.frames.length === frameCount) this.#ancestors.pop();
+    if (this.frames.length === frameCount) this.#leave(depth);
     return json;
   }
 
   #openFields(fields: object, depth: number): Json {
-    const keys = Object.keys(fields);
-    if (keys.length > MAX_SPREAD_KEYS) return this.#open(fields, {}, keys, depth);
+    const keys = this.options.isPrivate ? listKeys(fields) : Object.keys(fields);
+    if (keys.length > MAX_SMALL_KEYS) {
+      // Listing the keys was work too, so a long list ends the step.
+      this.#valuesLeft -= keys.length;
+      return this.#open(fields, {}, keys, depth);
+    }
     const copy = { ...fields };
-    return this.#open(copy, copy, keys, depth);
+    const chars = measureIfFlat(copy);
+    if (chars > MAX_FLAT_CHARS) return this.#open(copy, copy, keys, depth);
+    this.values += keys.length;
+    this.#valuesLeft -= keys.length + Math.floor(chars / CHARS_PER_VALUE);
+    this.#leave(depth);
+    return copy;
+  }
+
+  #leave(depth: number): void {
+    while (this.#ancestors.length > depth) this.#ancestors.pop();
   }
 
   #open(source: object, target: object, keys: Frame['keys'], depth: number, map?: Frame['map']): Json {
@@ -169,17 +197,17 @@ class Copier {
   }
 
   *readMap(frame: Frame, map: Map<unknown, unknown>): Steps<void> {
+    const keys: string[] = [];
     for (const [key, value] of map) {
       if (!addMapEntry(frame.source, key, value)) throw this.#createError(AMBIGUOUS_KEYS);
-      frame.keys?.push(String(key));
-      if (++frame.length % VALUES_PER_STEP === 0) yield;
+      if (keys.push(String(key)) % VALUES_PER_STEP === 0) yield;
     }
-    frame.map = undefined;
+    Object.assign(frame, { keys, length: keys.length, map: undefined });
   }
 
   /** Ends a step, and notes in each unfinished array and object how far it has got. */
   #cut(): void {
-    this.#valuesLeft = VALUES_PER_STEP;
+    this.#valuesLeft = this.options.valuesPerStep ?? VALUES_PER_STEP;
     for (const frame of this.frames) {
       if (!frame.cuts) {
         frame.cuts = [];
@@ -196,6 +224,18 @@ class Copier {
   #createError(problem: string): NotJsonError {
     return new NotJsonError(`${formatPath(this.root, this.#path)} ${problem}`);
   }
+}
+
+/** Returns the length of an object's keys and strings, or `Infinity` unless all its values are JSON primitives. */
+function measureIfFlat(fields: Members): number {
+  let chars = 0;
+  for (const key in fields) {
+    const value = fields[key];
+    if (typeof value === 'string') chars += value.length;
+    else if (!(Number.isFinite(value) || typeof value === 'boolean' || value === null)) return Infinity;
+    chars += key.length;
+  }
+  return chars;
 }
 
 const toBase64 = ({ buffer, byteOffset, byteLength }: Uint8Array) =>

@@ -1,8 +1,8 @@
 // Parses long JSON text in steps. One scan finds commas at which the text can be cut, and `JSON.parse` then gets each
 // piece with brackets around it. So it is still `JSON.parse` that decides what is valid.
 import { type Json, MAX_DEPTH, setField } from '../../../sandbox/json.js';
-import { runInSlices, type Steps } from '../../util/time-slicer.js';
-import { MAX_FIRST_KEYS, rememberFirstKeys } from './first-keys.js';
+import { runAsSlice, runInSlices, type Steps } from '../../util/time-slicer.js';
+import { rememberKeys } from './known-keys.js';
 
 /** Text of this length is parsed in one go. */
 const MAX_WHOLE_CHARS = 1024 * 1024;
@@ -38,12 +38,14 @@ export function parseOutput(text: string): Json | undefined | Promise<Json> {
 
 /** Returns what `parse` would for the whole text, without blocking the host. Throws a `SyntaxError`. */
 export function parseInSlices<Value = Json>(text: string, parse: Parse = JSON.parse): Value | Promise<Value> {
-  return runInSlices(parseInSteps(text, parse)) as Value | Promise<Value>;
+  const parsed = text.length > MAX_WHOLE_CHARS ? runInSlices(parseInSteps(text, parse)) : runAsSlice(() => parse(text));
+  return parsed as Value | Promise<Value>;
 }
 
-function* parseInSteps(text: string, parse: Parse): Steps<unknown> {
-  const root = text.length > MAX_WHOLE_CHARS ? yield* findLargeRoot(text) : undefined;
+export function* parseInSteps(text: string, parse: Parse, charsPerPiece = CHARS_PER_PIECE): Steps<unknown> {
+  const root = yield* findLargeRoot(text, charsPerPiece);
   if (!root) return parse(text);
+  // This throws if anything but white space surrounds the root.
   parse(omitContainer(text, { start: 0, end: text.length }, root));
   return yield* parseContainer(text, root, parse);
 }
@@ -55,7 +57,7 @@ function omitContainer(text: string, { start, end }: Piece, { open, close }: Con
 
 function* parseContainer(text: string, { open, close, pieces }: Container, parse: Parse): Steps<unknown> {
   const result = text[open] === '[' ? [] : {};
-  const firstKeys: string[] = [];
+  const keys: string[] = [];
   for (const piece of pieces) {
     const inner = piece.large ? omitContainer(text, piece, piece.large) : text.slice(piece.start, piece.end);
     if (pieces.length > 1 && inner.trim() === '') throw new SyntaxError('The JSON has a comma too many.');
@@ -65,22 +67,22 @@ function* parseContainer(text: string, { open, close, pieces }: Container, parse
       for (const item of members) (result as unknown[]).push(large ?? item);
     } else {
       for (const key of Object.keys(members)) {
-        if (firstKeys.length < MAX_FIRST_KEYS && !Object.hasOwn(result, key)) firstKeys.push(key);
+        if (!Object.hasOwn(result, key)) keys.push(key);
         setField(result, key, large ?? members[key]);
       }
     }
     yield;
   }
-  if (firstKeys.length === MAX_FIRST_KEYS) rememberFirstKeys(result, firstKeys);
+  rememberKeys(result, keys);
   return result;
 }
 
 /** Returns the outermost array or object, cut into pieces. Returns `undefined` if it is small, absent or too deep. */
-function* findLargeRoot(text: string): Steps<Container | undefined> {
+function* findLargeRoot(text: string, charsPerPiece: number): Steps<Container | undefined> {
   const outside = openContainer(-1);
   const stack = [outside];
   for (let position = 0; position < text.length; ) {
-    position = scan(text, position, stack);
+    position = scan(text, position, stack, charsPerPiece);
     if (stack.length > MAX_SCAN_DEPTH) return undefined;
     yield;
   }
@@ -93,8 +95,8 @@ function openContainer(open: number): Container {
 }
 
 /** Scans about one piece's worth of text, and returns where it stopped. */
-function scan(text: string, start: number, stack: Container[]): number {
-  const end = Math.min(start + CHARS_PER_PIECE, text.length);
+function scan(text: string, start: number, stack: Container[], charsPerPiece: number): number {
+  const end = Math.min(start + charsPerPiece, text.length);
   let index = start;
   for (; index < end; index++) {
     const char = text.charCodeAt(index);
@@ -105,11 +107,11 @@ function scan(text: string, start: number, stack: Container[]): number {
     } else if (char === COMMA) {
       const container = stack.at(-1) as Container;
       container.current.end = index;
-      if (index - container.current.start > CHARS_PER_PIECE) startPiece(container);
+      if (index - container.current.start > charsPerPiece) startPiece(container);
     } else if (char === OPEN_ARRAY || char === OPEN_OBJECT) {
       stack.push(openContainer(index));
     } else if (char === CLOSE_ARRAY || char === CLOSE_OBJECT) {
-      closeContainer(stack, index);
+      closeContainer(stack, index, charsPerPiece);
     }
   }
   return index;
@@ -121,11 +123,11 @@ function startPiece(container: Container): void {
   container.current = { start: end + 1, end, large: undefined };
 }
 
-function closeContainer(stack: Container[], index: number): void {
+function closeContainer(stack: Container[], index: number, charsPerPiece: number): void {
   const container = stack.pop() as Container;
   const parent = stack.at(-1);
   if (!parent) throw new SyntaxError('The JSON has a closing bracket too many.');
-  if (index - container.open <= CHARS_PER_PIECE) return;
+  if (index - container.open <= charsPerPiece) return;
   container.close = index;
   container.pieces.push({ ...container.current, end: index });
   // The members before it stay in a piece of their own. The next comma ends the new piece, as that is now too long.

@@ -1,7 +1,9 @@
 // Serialises a JSON copy in steps. Its layouts say which parts are small enough for one call of `JSON.stringify`.
 import type { Json } from '../../../sandbox/json.js';
+import { measureValue } from '../../util/json-size.js';
 import { runInSlices, type Steps } from '../../util/time-slicer.js';
 import { copyToJson, type JsonCopy, type Layout } from './copy.js';
+import { listKeys } from './known-keys.js';
 
 /** Returns text that parses to the copy. It is empty for `undefined`. */
 export function* stringifyCopy({ json, layouts }: JsonCopy): Steps<string> {
@@ -49,12 +51,17 @@ export interface JsonText {
   values: number;
 }
 
-/** Serialises a value that is already JSON, of any size or depth, without blocking the host. */
+/** A value of about this length is serialised in one go. */
+const MAX_WHOLE_CHARS = 64 * 1024;
+
+/** Serialises JSON that Glovebox holds, of any size or depth, without blocking the host. */
 export function stringifyInSlices(value: unknown): JsonText | Promise<JsonText> {
   return runInSlices(copyAndStringify(value));
 }
 
 function* copyAndStringify(value: unknown): Steps<JsonText> {
-  const copy = yield* copyToJson(value, 'value', Infinity);
+  const { chars, values } = measureValue(value, MAX_WHOLE_CHARS, listKeys);
+  if (chars <= MAX_WHOLE_CHARS) return { text: JSON.stringify(value) ?? '', values };
+  const copy = yield* copyToJson(value, 'value', { maxDepth: Infinity, isPrivate: true });
   return { text: yield* stringifyCopy(copy), values: copy.values };
 }

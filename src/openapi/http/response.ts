@@ -20,7 +20,7 @@ export async function decodeBody({ results, name }: Operation, headers: Headers,
     kind === 'json' ? expectsJson || !(expectsText || expectsFile) : expectsJson && !expectsText && !expectsFile;
   if (mayBeJson) {
     try {
-      return { value: await parseJsonLosslessly(decodeText(bytes, contentType)) };
+      return { value: await parseJsonLosslessly(decodeText(bytes, contentType)), isPrivate: true };
     } catch {
       // The script gets the body as it is, and the output check reports that it is not what the document promised.
     }

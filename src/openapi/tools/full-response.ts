@@ -21,5 +21,6 @@ export const FULL_RESPONSE_OVERLOAD: Overload = {
 
 /** An output schema sees only the result and not the input, so it tells a full response by its fields. */
 export function isFullResponse(value: unknown): value is FullResponse {
-  return isRecord(value) && Object.keys(value).join() === 'status,headers,body,next';
+  // The first test spares a large dictionary the listing of its keys.
+  return isRecord(value) && 'headers' in value && Object.keys(value).join() === 'status,headers,body,next';
 }

@@ -10,15 +10,21 @@ import { acceptJsonForms } from './from-json.js';
 import { patchForLargeValues } from './patches.js';
 import { getDef, listSchemas, type ZodSchema } from './traverse.js';
 
+/** These return the object that they are given. Only the developer's own code can check its contents. */
+const PASS_THROUGH_TYPES = ['any', 'unknown', 'custom'];
+
 export function fromZod(source: ZodSchema, direction: Direction): Schema {
   const json = convertToJsonSchema(() => buildJsonSchema(source, direction, []));
   const schema = acceptJsonForms(source);
   const getPatchedSchema = once(() => patchForLargeValues(schema));
+  const parts = listSchemas(source);
+  const runsUserCode = parts.some(mayBeAsync);
   // A synchronous parse is several times as fast, but it would start an async refinement and never await its promise.
-  const parse = listSchemas(source).some(mayBeAsync) ? z.safeParseAsync : z.safeParse;
+  const parse = runsUserCode ? z.safeParseAsync : z.safeParse;
   return {
     json,
     parses: true,
+    mayShareCheckedParts: runsUserCode && parts.some((part) => PASS_THROUGH_TYPES.includes(getDef(part).type)),
     prepare() {},
     async validate(value) {
       const { success, data, error } = await parse(isLarge(value) ? getPatchedSchema() : schema, value);
