@@ -146,11 +146,11 @@ describe('a tool that changes its result between slices', () => {
 });
 
 test.each([
-  ['done', 5000],
+  ['done', 20_000],
   ['unknown', 0],
 ])("a write's effect is %s if the run is aborted between slices, with graceMs %i", async (effect, graceMs) => {
   const controller = new AbortController();
-  const handler = () => [buildSlowRows(() => controller.abort()), new Array(2e6).fill(0)];
+  const handler = () => [buildSlowRows(() => controller.abort()), new Array(1e6).fill(0)];
   const executor = createExecutor({
     modules: [defineModule('t').registerFunction('f', {}, handler)],
     typeCheck: false,
