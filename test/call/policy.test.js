@@ -1,7 +1,7 @@
 import { askForWrites, createExecutor, defineModule, UNKNOWN_SOURCE } from 'glovebox';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { evaluate, office, run } from '../support/scripts.js';
+import { evaluate, gate, office, run, toolsOf } from '../support/scripts.js';
 
 const CAUGHT = 'return modules.t.send().catch((e) => [e instanceof ToolError, e.reason, e.effect, e.message])';
 
@@ -73,4 +73,18 @@ test.each([
   [{}, true, 'ask'],
 ])('askForWrites, given %o and trust %s, says %s', (annotations, trusted, verdict) => {
   expect(askForWrites({ annotations, trusted })).toBe(verdict);
+});
+
+test('`earlierCalls` is up to date each time, and a policy that changes its list does not change the next one', async () => {
+  const slow = gate();
+  const lists = [];
+  const policy = ({ earlierCalls, input }) => {
+    lists.push(earlierCalls.splice(0).map(({ outcome }) => outcome));
+    if (input === 2) slow.open();
+    return 'allow';
+  };
+  const modules = [toolsOf({ slow: () => slow.opened, fast: (n) => n })];
+  const code = 'const slow = modules.t.slow(1); await modules.t.fast(2); await slow; await modules.t.fast(3)';
+  await run(code, { modules, policy });
+  expect(lists).toEqual([[], ['pending'], ['ok', 'ok']]);
 });

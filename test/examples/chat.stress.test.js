@@ -1,5 +1,5 @@
 // Tests the chat example in Chromium through restarts, double clicks and lost connections, and at a phone's width.
-// With CHAT_SCREENSHOT=docs/images/chat.png, this also takes the README's screenshot.
+// With CHAT_SCREENSHOT=docs/images/chat.png, this also takes the screenshot that the README links to.
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { createMemoryStore } from 'glovebox';
