@@ -53,9 +53,10 @@ async function recoverUntilClosed() {
 }
 const recovering = recoverUntilClosed();
 
-/** Returns whether there was a process to kill. The pool lists only children of this process that have not ended. */
+/** Returns whether there was a process to kill. The pool may still list one that has just ended, and freed its id. */
 function killOne(processes) {
-  const victim = processes[Math.floor(Math.random() * processes.length)];
+  const children = processes.filter(({ pid }) => listChildPids().includes(String(pid)));
+  const victim = children[Math.floor(Math.random() * children.length)];
   return victim !== undefined && process.kill(victim.pid, 'SIGKILL');
 }
 
