@@ -2,6 +2,7 @@
 import { isRecord, type Json } from '../../sandbox/json.js';
 import { describeShape } from '../catalogue/shapes/index.js';
 import type { CallRecord, RunResult } from '../core/result.js';
+import { listFirstKeys } from '../modules/large-json/first-keys.js';
 import type { Tool } from '../modules/toolset.js';
 import { formatCalledTool, isUnsuccessful } from './call-list.js';
 import { hashEntry } from './history.js';
@@ -47,7 +48,7 @@ export function showShapes(
 }
 
 /** Whether a result is only `{ success: true }`, which a tool gets if it returns nothing. */
-const isBareSuccess = (value: Json) => isRecord(value) && value.success === true && Object.keys(value).length === 1;
+const isBareSuccess = (value: Json) => isRecord(value) && value.success === true && listFirstKeys(value).length === 1;
 
 /** Groups the results by the tool's name. A result that reports a failure says nothing of the usual shape. */
 function groupResults(calls: readonly CallRecord[]): Map<string, Json[]> {
