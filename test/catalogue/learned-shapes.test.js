@@ -90,3 +90,11 @@ it('a learned schema can be pinned, and scripts then get the same values with ty
   answers.rows = [{ amount: 'three' }];
   expect(await pinned.run(script)).toMatchObject({ status: 'ok', warnings: [{ code: 'invalid_output' }] });
 });
+
+it('the metadata of an OData page does not hide its fields', async () => {
+  const executor = create();
+  await executor.run(
+    `modules.m.echo({ value: { '@odata.context': 'a', '@odata.nextLink': 'b', value: [{ id: 1 }] } })`,
+  );
+  expect(executor.search('echo')).toContain('{ success: true; value: { id: number }[]; [key: string]: unknown }');
+});

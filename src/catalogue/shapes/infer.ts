@@ -43,6 +43,9 @@ export const TAG_KEYS = [
   'object',
 ];
 
+/** The keys that OData and JSON-LD put beside an object's fields. They are not shown, but are no sign of a map either. */
+const METADATA_KEY = /@odata\.|^@(?:context|id|type)$/;
+
 /** `ignoredKey` is left out of the outermost objects. */
 export function inferShape(values: readonly Json[], ignoredKey?: string): Shape {
   let valuesLeft = MAX_VALUES;
@@ -81,7 +84,8 @@ export function inferShape(values: readonly Json[], ignoredKey?: string): Shape 
 
     // Where most keys are ids or free text, the others are surely data too.
     const safeKeys = [...valuesByKey.keys()].filter(isSafeKey);
-    const isMap = valuesByKey.size > MAX_FIELDS || safeKeys.length < valuesByKey.size / 2;
+    const keyCount = [...valuesByKey.keys()].filter((key) => !METADATA_KEY.test(key)).length;
+    const isMap = valuesByKey.size > MAX_FIELDS || safeKeys.length < keyCount / 2;
     const fields = new Map<string, Field>();
     for (const key of isMap ? [] : safeKeys) {
       const values = valuesByKey.get(key) ?? [];
