@@ -126,8 +126,8 @@ const isLimitName = isOneOf(
 const REPORT_FIELDS = {
   /** The script called a tool. The text is the input as JSON or, if `sendable` is false, why it has no JSON form. */
   call: { id: isCount, module: isShortString, tool: isShortString, sendable: isBoolean, repeat: isOptionalBoolean },
-  /** The script has returned, and no longer needs this call, which lost a race. */
-  abandon: { id: isCount },
+  /** The script has returned, and this call lost a race. `mayBeFollowed` is false if only races waited for it. */
+  abandon: { id: isCount, mayBeFollowed: isBoolean },
   /** A saved script is about to start, or has returned. The text is its input or its result, as JSON. */
   validate: { id: isCount, script: isShortString, part: isOneOf('input', 'output') },
   /** The script attached a file. The text is its content. */

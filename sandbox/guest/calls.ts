@@ -4,7 +4,7 @@ import { NotJsonError, toJson } from '../json.js';
 import { limits, parse, report, reportExceeded, reportFinal, stringify } from './bridge.js';
 import { define } from './define.js';
 import { markAsCallError, truncateField } from './errors.js';
-import { trackPromise } from './unhandled-rejections.js';
+import { countHandlers, trackPromise } from './unhandled-rejections.js';
 
 interface PendingCall {
   resolve(value: unknown): void;
@@ -13,6 +13,8 @@ interface PendingCall {
   callSite: Error;
   /** 'lost' once it has lost a race, and 'abandoned' once the host has been told that the script does not need it. */
   status?: 'lost' | 'abandoned';
+  /** How many of its handlers belong to races that are over. */
+  endedRaces: number;
 }
 
 // These are captured because a script may overwrite the globals.
@@ -43,7 +45,7 @@ export function callTool(module: string, tool: string, input: unknown, options: 
   neededCalls++;
   return trackPromise(
     new NativePromise((resolve, reject) => {
-      pendingCalls[id] = { resolve, reject, callSite };
+      pendingCalls[id] = { resolve, reject, callSite, endedRaces: 0 };
     }),
     id,
   );
@@ -63,14 +65,19 @@ export function takeRecentCalls(): number[] {
   return ids;
 }
 
-export function markAsLost(ids: readonly number[]): void {
+/** `wereEntries` is true if the race had a handler on each of these calls, or on a promise chained from it. */
+export function markAsLost(ids: readonly number[], wereEntries: boolean): void {
   for (const id of ids) {
     const call = pendingCalls[id];
+    if (call && wereEntries) call.endedRaces++;
     if (!call || call.status) continue;
     call.status = 'lost';
     neededCalls--;
   }
 }
+
+/** Whether any code of the script may still be waiting for a lost call. */
+const mayBeFollowed = (id: number, { endedRaces }: PendingCall) => endedRaces === 0 || countHandlers(id) > endedRaces;
 
 /** Asks the host to give up the calls that lost a race. Returns whether any call is still in flight. */
 export function abandonLostCalls(): boolean {
@@ -80,7 +87,7 @@ export function abandonLostCalls(): boolean {
     hasCalls = true;
     if (call.status !== 'lost') continue;
     call.status = 'abandoned';
-    report({ type: 'abandon', id: +id });
+    report({ type: 'abandon', id: +id, mayBeFollowed: mayBeFollowed(+id, call) });
   }
   return hasCalls;
 }
@@ -108,7 +115,8 @@ export function settleCall(id: number, succeeded: boolean, text: string): void {
   }
   const { message, ...fields } = parse(text);
   // The host has given the call up. A rejection could start the script's error handling, although nothing has failed.
-  if (call.status === 'abandoned' && fields.reason === 'interrupted') return;
+  // If nothing waits for the call yet, it does reject, so that code which awaits it later does not stop silently.
+  if (call.status === 'abandoned' && fields.reason === 'interrupted' && mayBeFollowed(id, call)) return;
   const error = Object.assign(new ToolError(message), fields);
   error.stack = `ToolError: ${message}${`${call.callSite.stack}`.slice('Error'.length)}`;
   markAsCallError(error, id);

@@ -1,4 +1,5 @@
 // Untrusted (guest). Notes which calls lose a `Promise.race` or a `Promise.any`, so that the run need not wait for them.
+// The host decides which of them to give up.
 // Any other call that nothing awaits is waited for, as the script may go on to write once it has the result.
 import { markAsLost, takeRecentCalls } from './calls.js';
 import { define } from './define.js';
@@ -19,11 +20,11 @@ export function installRaces(): void {
         // The promise of an async function does not show what it waits for. That is a call which it has just made.
         const ids = named.length > 0 ? named : recent;
         const onWon = (value: unknown) => {
-          markAsLost(ids);
+          markAsLost(ids, ids === named);
           return value;
         };
         const onFailed = (error: unknown) => {
-          markAsLost(ids);
+          markAsLost(ids, ids === named);
           throw error;
         };
         return apply(then, apply(native, this, [entries]), [onWon, onFailed]);

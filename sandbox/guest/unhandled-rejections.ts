@@ -8,6 +8,8 @@ const { then } = Promise.prototype;
 const handled = new WeakSet<object>();
 /** For the promise of a tool call, and for each promise that is chained from it, the id of that call. */
 const callIds = new WeakMap<object, number>();
+/** For each call, how many handlers its promise and those chained from it have had. */
+const handlerCounts: Record<number, number | undefined> = Object.create(null);
 const rejections: { promise: object; reason: unknown }[] = [];
 
 /** Records that a handler was attached. It is a subclass because `await` does not call `then` on a plain promise. */
@@ -19,7 +21,9 @@ class WatchedPromise<T> extends Promise<T> {
   // biome-ignore lint/suspicious/noThenProperty: it is a promise
   override then(...handlers: unknown[]): Promise<never> {
     handled.add(this);
-    return trackPromise(apply(then, this, handlers), callIds.get(this));
+    const callId = callIds.get(this);
+    if (callId) handlerCounts[callId] = countHandlers(callId) + 1;
+    return trackPromise(apply(then, this, handlers), callId);
   }
 }
 
@@ -32,6 +36,8 @@ export function trackPromise<T>(promise: Promise<T>, callId?: number): Promise<T
 }
 
 export const getCallId = (promise: unknown) => callIds.get(promise as object);
+
+export const countHandlers = (callId: number) => handlerCounts[callId] ?? 0;
 
 export function findUnhandledRejection(): { reason: unknown } | undefined {
   return rejections.find(({ promise }) => !handled.has(promise));

@@ -2,10 +2,12 @@
 import { setMaxListeners } from 'node:events';
 import { type CallState, isFinished, needsCheckpoint } from '../journal/call-state.js';
 import type { CallRequest } from '../journal/journal.js';
+import { addWarning } from '../journal/run-state.js';
 import type { Tool } from '../modules/toolset.js';
 import { abortable, withTimeout } from '../util/abort.js';
 import { Semaphore } from '../util/semaphore.js';
 import { TimeSlicer } from '../util/time-slicer.js';
+import { mayWrite } from './abandonment.js';
 import { Call } from './call.js';
 import { type CallContext, RUN_ENDED } from './call-context.js';
 import { interruptedError } from './call-errors.js';
@@ -20,6 +22,7 @@ export class CallTracker {
   readonly #calls: Call[];
   /** The calls that `executeCall` is working on. A call that awaits approval is not among them. */
   readonly #active = new Map<Call, Promise<CallState>>();
+  #mayWrite: boolean | undefined;
 
   constructor(context: Omit<CallContext, 'history' | 'toolSignal' | 'concurrency' | 'decidedCalls' | 'slicer'>) {
     const { run, host } = context;
@@ -68,10 +71,17 @@ export class CallTracker {
     });
   }
 
-  /** Fails a call that the script no longer needs, if it is surely only a read. Any other call is left to finish. */
-  abandon(index: number): void {
+  /** Fails a call that lost a race, if it is surely a read that leads to no write. Any other call is left to finish. */
+  abandon(index: number, mayBeFollowed: boolean): void {
+    const { run, host } = this.#context;
     const call = this.#calls[index];
     if (!call || !this.#active.has(call) || needsCheckpoint(call.state) || !this.#findTool(call.state)?.trusted) return;
+    if (mayBeFollowed) {
+      this.#mayWrite ??= mayWrite(run, host.toolsets);
+      if (this.#mayWrite) return;
+      const message = 'A read that was still in flight after a race was given up, so the code after it did not run.';
+      addWarning(run, { code: 'read_abandoned', message });
+    }
     this.#active.delete(call);
     replyWithError(call, interruptedError(call, 'it lost a race, and the script returned'), this.#context);
   }

@@ -152,7 +152,7 @@ export class Execution {
         this.#timers.clear(report.id);
         break;
       case 'abandon':
-        this.#calls.abandon(report.id - 1);
+        this.#calls.abandon(report.id - 1, report.mayBeFollowed);
         this.#replayer.sendEvents();
         break;
       case 'validate':
