@@ -2,6 +2,7 @@
 import { isRecord, type Json } from '../../sandbox/json.js';
 import { ANALYSIS_VERSION, type ResultPath, type ScriptAnalysis, type Step } from '../compile/protocol.js';
 import type { RunState } from '../journal/run-state.js';
+import { listKeys } from '../modules/large-json/known-keys.js';
 
 /** The host's thread is shared, so all the searches for one run visit at most this many values. */
 const MAX_VISITS = 250_000;
@@ -64,8 +65,8 @@ export class ResultSearch {
 
   /** Lists an object's keys, and counts them against the budget. */
   listKeys(object: object): string[] {
-    const keys = this.isExhausted ? [] : Object.keys(object);
+    const keys = this.isExhausted ? [] : listKeys(object);
     this.#visitsLeft -= keys.length;
-    return keys;
+    return keys.slice(0, MAX_VISITS).filter((key) => Object.hasOwn(object, key));
   }
 }
