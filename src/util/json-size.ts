@@ -52,6 +52,16 @@ function addToHash(hash: number, char: number): number {
   return product ^ (product >>> 15);
 }
 
+/** Returns the index of the quote that closes the string opened at `open`, or the text's length if there is none. */
+export function findStringEnd(text: string, open: number): number {
+  for (let end = text.indexOf('"', open + 1); end !== -1; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(end - backslashes - 1) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return text.length;
+}
+
 /**
  * Counts the values in JSON text without parsing it, weighted by what they cost to parse. It stops early once the
  * count is over `maxValues`. Returns `undefined` if the text is nested deeper than `MAX_DEPTH`.
@@ -59,22 +69,23 @@ function addToHash(hash: number, char: number): number {
 export function countValuesInText(text: string, maxValues: number): number | undefined {
   const seenShapes = new Set<number>();
   const outerShapes: number[] = [];
-  // A shape is a hash of the field names so far in the current object. `nextShape` adds the latest string to it.
+  // A shape is a hash of the field names so far in the current object.
   let shape = HASH_SEED;
-  let nextShape = shape;
+  // The latest string, from its opening quote. It is hashed only if a colon shows that it is a field's name.
+  let stringStart = 0;
+  let stringEnd = 0;
   let values = 1;
   for (let index = 0; index < text.length && values <= maxValues; index++) {
     const char = text.charCodeAt(index);
     if (char === QUOTE) {
-      nextShape = addToHash(shape, char);
-      for (index++; index < text.length && text.charCodeAt(index) !== QUOTE; index++) {
-        if (text.charCodeAt(index) === BACKSLASH) index++;
-        nextShape = addToHash(nextShape, text.charCodeAt(index));
-      }
+      stringStart = index;
+      stringEnd = findStringEnd(text, index);
+      index = stringEnd;
     } else if (char === COLON) {
-      shape = nextShape;
-      if (!seenShapes.has(shape)) values += VALUES_PER_NEW_FIELD - 1;
+      for (; stringStart < stringEnd; stringStart++) shape = addToHash(shape, text.charCodeAt(stringStart));
+      if (seenShapes.has(shape)) continue;
       seenShapes.add(shape);
+      values += VALUES_PER_NEW_FIELD - 1;
     } else if (char === COMMA) {
       values++;
     } else if (char === OPEN_ARRAY || char === OPEN_OBJECT) {

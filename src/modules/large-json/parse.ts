@@ -1,6 +1,7 @@
 // Parses long JSON text in steps. One scan finds commas at which the text can be cut, and `JSON.parse` then gets each
 // piece with brackets around it. So it is still `JSON.parse` that decides what is valid.
 import { type Json, MAX_DEPTH, setField } from '../../../sandbox/json.js';
+import { findStringEnd } from '../../util/json-size.js';
 import { runAsSlice, runInSlices, type Steps } from '../../util/time-slicer.js';
 import { rememberKeys } from './known-keys.js';
 
@@ -10,7 +11,7 @@ const CHARS_PER_PIECE = 64 * 1024;
 /** Deeper text is left to `JSON.parse`. This leaves room for a stored record around the deepest value allowed. */
 const MAX_SCAN_DEPTH = 2 * MAX_DEPTH;
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+const [QUOTE, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('",[]{}');
 
 /** The text between two commas or brackets. It holds any number of small members, or one large one. */
 interface Piece {
@@ -101,9 +102,7 @@ function scan(text: string, start: number, stack: Container[], charsPerPiece: nu
   for (; index < end; index++) {
     const char = text.charCodeAt(index);
     if (char === QUOTE) {
-      for (index++; index < text.length && text.charCodeAt(index) !== QUOTE; index++) {
-        if (text.charCodeAt(index) === BACKSLASH) index++;
-      }
+      index = findStringEnd(text, index);
     } else if (char === COMMA) {
       const container = stack.at(-1) as Container;
       container.current.end = index;

@@ -6,11 +6,12 @@ import { copyToJson, type JsonCopy, type Layout } from './copy.js';
 import { listKeys } from './known-keys.js';
 
 /** Returns text that parses to the copy. It is empty for `undefined`. */
-export function* stringifyCopy({ json, layouts }: JsonCopy): Steps<string> {
-  const layout = layouts.get(json);
-  if (!layout) return JSON.stringify(json) ?? '';
+export function* stringifyCopy(copy: JsonCopy): Steps<string> {
+  const layout = copy.layouts.get(copy.json);
+  return layout ? yield* stringifyLarge(copy, layout) : (JSON.stringify(copy.json) ?? '');
+}
 
-  const { keys, cuts } = layout;
+function* stringifyLarge({ json, layouts }: JsonCopy, { keys, cuts }: Layout): Steps<string> {
   const length = keys?.length ?? (json as Json[]).length;
   const members = json as Record<string | number, Json>;
   let text = '';
