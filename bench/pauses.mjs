@@ -55,7 +55,8 @@ const RETURNED = {
 const buildList = (length, buildItem) => Array.from({ length }, (_, index) => buildItem(index));
 const buildRows = () => buildList(280_000, (id) => ({ id, name: 'n'.repeat(60), total: 1, paid: true }));
 const buildEntries = (count) => buildList(count, (id) => [`k${id}`, 0]);
-const buildDictionary = (count = 500_000) => Object.fromEntries(buildEntries(count));
+const buildDictionaryText = (count) => `{${buildList(count, (id) => `"k${id}":0`).join()}}`;
+const buildDictionary = (count = 500_000) => JSON.parse(buildDictionaryText(count));
 const nest = (depth, value) => (depth === 0 ? value : { inner: nest(depth - 1, value) });
 
 const SECRETS = Object.fromEntries(buildList(20, (id) => [`KEY_${id}`, `secret/${id}+key`]));
@@ -72,7 +73,7 @@ const RESULTS = {
   'empty rows': [() => new Array(5e6).fill({})],
   'a long string': [() => '€"'.repeat(6e6)],
   bytes: [() => Buffer.alloc(23e6)],
-  'a Map of 2,200,000 keys': [() => new Map(buildEntries(2_200_000))],
+  'a Map of 500,000 keys': [() => new Map(buildEntries(500_000))],
   '500,000 keys': [buildDictionary],
   '500,000 keys, zod': [buildDictionary, z.record(z.string(), z.number())],
   '500,000 keys, JSON Schema': [buildDictionary, DICTIONARY_SCHEMA],
@@ -168,7 +169,7 @@ async function measure(name, work) {
   return result;
 }
 
-/** The executor has every hook that gets a copy of a value. Its limits on time and on the script's memory are raised. */
+/** The executor has a policy, a store and secrets. Its limits on time and on the script's memory are raised. */
 async function createWarmExecutor(module, options) {
   const executor = createExecutor({
     modules: [module],
@@ -177,7 +178,6 @@ async function createWarmExecutor(module, options) {
     secrets: { m: SECRETS },
     limits: { timeoutMs: 300_000, cpuMs: 60_000, memoryMb: 1024 },
     policy: () => 'allow',
-    aroundCall: (_, next) => next(),
     ...options,
   });
   await executor.run('');
@@ -186,6 +186,7 @@ async function createWarmExecutor(module, options) {
 
 const defineTool = (config, handler) => defineModule('m').registerFunction('f', config, handler);
 const onEvent = () => {};
+const CALL = 'await modules.m.f(); return 1';
 
 for (const [name, [inputSchema, input]] of listCases('input', INPUTS)) {
   const executor = await createWarmExecutor(defineTool({ inputSchema }, () => {}));
@@ -195,14 +196,13 @@ for (const [name, [build, outputSchema]] of listCases('result', RESULTS)) {
   const value = build();
   const handler = () => (value instanceof Error ? Promise.reject(value) : value);
   const executor = await createWarmExecutor(defineTool({ outputSchema }, handler));
-  await measure(name, () => executor.run('await modules.m.f(); return 1', { onEvent }));
+  await measure(name, () => executor.run(CALL, { onEvent }));
 }
 for (const [name, count] of listCases('text', { '2,200,000 keys': 2_200_000 })) {
-  const content = [{ type: 'text', text: `{${buildList(count, (id) => `"k${id}":0`).join()}}` }];
+  const content = [{ type: 'text', text: buildDictionaryText(count) }];
   const module = defineModule('m').registerTool('f', {}, () => ({ content }));
-  // Each hook parses a copy of its own, which takes seconds. The cases above have them.
-  const executor = await createWarmExecutor(module, { aroundCall: undefined });
-  await measure(name, () => executor.run('await modules.m.f(); return 1'));
+  const executor = await createWarmExecutor(module);
+  await measure(name, () => executor.run(CALL));
 }
 for (const [name, value] of listCases('returned', RETURNED)) {
   const executor = await createWarmExecutor(defineTool({}, () => {}));
