@@ -4,6 +4,7 @@ import { Worker } from 'node:worker_threads';
 import { connectToHost, killProcessGroup } from '../../sandbox/ipc/connect-to-host.js';
 import type { CompilerReply, CompilerRequest, ModuleDeclarations } from '../compile/protocol.js';
 import { compile } from './compile.js';
+import { buildCodeCache, codeCache } from './toolchain.js';
 
 /** The bundled text of watchdog.ts, which the build inserts. */
 declare const WATCHDOG: string;
@@ -39,5 +40,6 @@ const WARM_UP_MODULE = {
 compile("(await modules.m.t({ a: 'a' as string })).b.map(String)", [WARM_UP_MODULE]).then(() => {
   // Only a script can keep this thread busy for long, so the watchdog starts last and does not delay start-up.
   new Worker(WATCHDOG, { eval: true }).on('error', crash);
-  send({ type: 'ready' });
+  const newCache = codeCache.isWritable ? buildCodeCache() : undefined;
+  send({ type: 'ready', text: newCache?.toString('base64') ?? '' });
 }, crash);

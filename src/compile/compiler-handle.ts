@@ -6,8 +6,9 @@ import type { UncheckedMessage } from '../../sandbox/ipc/frames.js';
 import { isRecord } from '../../sandbox/json.js';
 import { sha256 } from '../util/hash.js';
 import { getOrCreate } from '../util/memoize.js';
+import { CodeCache } from './code-cache.js';
 import type { Installation } from './installation.js';
-import type { CompileResult, CompilerRequest } from './protocol.js';
+import type { CompileResult, CompilerRequest, CompilerSettings } from './protocol.js';
 
 /** A new process uses about 100 MB. It asks to be recycled long before it reaches this limit. */
 export const MAX_MEMORY_MB = 768;
@@ -40,18 +41,24 @@ function isCompileResult(value: unknown): value is CompileResult {
 export class CompilerHandle {
   readonly child: ConfinedProcess<CompilerRequest>;
   readonly #sentModuleKeys = new Set<string>();
+  #hasSeenScript = false;
 
   constructor(installation: Installation, wrap: WrapCommand | undefined, listener: CompilerListener) {
+    const cache = new CodeCache(installation.typescript);
+    const file = cache.findFile();
+    const settings: CompilerSettings = { installation, codeCache: { file, isWritable: cache.prepareFolder() } };
     this.child = new ConfinedProcess({
       // The compiler starts one process, esbuild's service, and one thread, which kills it if the host exits.
-      args: ['--allow-child-process', '--allow-worker', installation.entry, JSON.stringify(installation)],
-      readable: Object.values(installation),
+      args: ['--allow-child-process', '--allow-worker', installation.entry, JSON.stringify(settings)],
+      readable: [...Object.values(installation), ...(file ? [file] : [])],
       wrap,
       maxMessageBytes: () => MAX_REPLY_BYTES,
       maxMemoryMb: () => MAX_MEMORY_MB,
-      onMessage: ({ type, compiled, needsRecycling }: UncheckedMessage) => {
-        if (type === 'ready') listener.onReady();
-        else if (type === 'compiled' && isCompileResult(compiled))
+      onMessage: ({ type, compiled, needsRecycling, text }: UncheckedMessage) => {
+        if (type === 'ready' && !this.#hasSeenScript) {
+          if (text && settings.codeCache.isWritable) cache.save(Buffer.from(text, 'base64'));
+          listener.onReady();
+        } else if (type === 'compiled' && isCompileResult(compiled))
           listener.onCompiled(compiled, needsRecycling === true || this.#sentModuleKeys.size > MAX_MODULES);
         else throw new Error('The compiler sent a message that is not part of the protocol.');
       },
@@ -60,6 +67,7 @@ export class CompilerHandle {
   }
 
   compile(source: string, modules: readonly DeclaredModule[] | undefined, hasInput: boolean): void {
+    this.#hasSeenScript = true;
     const keys = modules?.map((module) => this.#sendModuleOnce(module));
     const request = { type: 'compile', modules: keys, hasInput, text: source } as const;
     this.child.send(request);

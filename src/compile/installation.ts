@@ -8,7 +8,7 @@ import { InstallationError, refusePlugAndPlay } from '../../sandbox/host/find-is
 import { accessSync } from '../../sandbox/host/fs.js';
 import packagePaths from '../../sandbox/keep-glovebox-in-serverExternalPackages.cjs';
 
-/** The paths of the only files that a compiler process is allowed to read. */
+/** Besides its code cache, these are the only files that a compiler process is allowed to read. */
 export interface Installation {
   /** The bundle of src/checker. */
   entry: string;

@@ -1,6 +1,7 @@
 // Shared by the host and the compiler process. Defines the messages between them. A process has one job at a time.
 import type { DeclaredModule } from '../../declarations/index.js';
 import type { Diagnostic, Position, RunError } from '../core/result.js';
+import type { Installation } from './installation.js';
 import type { Script } from './script.js';
 
 /** A failure has at least one diagnostic that is an error. A success has only warnings. */
@@ -9,6 +10,12 @@ export type CompileResult =
 
 /** The parts of a module's declarations that the type check needs. */
 export type ModuleDeclarations = Pick<DeclaredModule, 'name' | 'types' | 'constraints' | 'tools'>;
+
+/** The one argument of a compiler process, as JSON. */
+export interface CompilerSettings {
+  installation: Installation;
+  codeCache: { file: string | undefined; isWritable: boolean };
+}
 
 /** A message from the host to a compiler process. */
 export type CompilerRequest =
@@ -19,7 +26,8 @@ export type CompilerRequest =
 
 /** A message from a compiler process to the host. */
 export type CompilerReply =
-  | { type: 'ready' }
+  /** `text` is a new code cache, in base64. The process has seen no script yet, so the host may trust it. */
+  | { type: 'ready'; text: string }
   /** The flag is set when the process holds so much memory from earlier jobs that it should be replaced. */
   | { type: 'compiled'; compiled: CompileResult; needsRecycling: boolean };
 

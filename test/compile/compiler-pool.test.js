@@ -37,17 +37,20 @@ describe('a compiler process', () => {
     for (const job of [...jobs, compile('return 7')]) expect((await job).error.kind).toBe('unavailable');
   });
 
-  it.runIf(process.platform === 'linux')('has an empty environment, and may read only five files', async () => {
-    let readable;
-    const wrap = (command) => {
-      ({ readable } = command);
-      return command;
-    };
-    const { compilers } = createCompilerPool({ wrapCommand: wrap });
-    await compilers.warm();
-    expect(readFileSync(`/proc/${compilers.pids()[0]}/environ`, 'utf8')).toBe('');
-    expect(readable).toHaveLength(5);
-  });
+  it.runIf(process.platform === 'linux')(
+    'has an empty environment, and may read only five files and a cache',
+    async () => {
+      let readable;
+      const wrap = (command) => {
+        ({ readable } = command);
+        return command;
+      };
+      const { compilers } = createCompilerPool({ wrapCommand: wrap });
+      await compilers.warm();
+      expect(readFileSync(`/proc/${compilers.pids()[0]}/environ`, 'utf8')).toBe('');
+      expect(readable.filter((path) => !path.includes('/.cache/glovebox/'))).toHaveLength(5);
+    },
+  );
 });
 
 describe('the host', () => {
