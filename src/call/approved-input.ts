@@ -14,17 +14,21 @@ export async function validateApprovedInput(
   written: Json,
   invocation: Invocation,
 ): Promise<{ input: ValidInput; changed: boolean }> {
-  const approved = toCanonicalJson(call.input);
   const input = await invocation.validateInput(written);
-  if (toCanonicalJson(input.json) === approved) return { input, changed: false };
+  if (isSame(input.json, call.input)) return { input, changed: false };
 
   // Try again with the defaults that the person saw, so that the schema generates no new ones.
   const filled = await invocation.validateInput(fillMissingFields(written, call.input)).catch(() => undefined);
-  if (filled && toCanonicalJson(filled.json) === approved) return { input: filled, changed: false };
+  if (filled && isSame(filled.json, call.input)) return { input: filled, changed: false };
   if (call.approvalRequests < MAX_APPROVAL_REQUESTS) return { input, changed: true };
   throw invocation.createInvalidInputError(
     'Its schema gives another input each time, so none can be approved. Give every field.',
   );
+}
+
+/** Equal text is the usual case, and is far quicker to find than the canonical form. */
+function isSame(a: Json, b: Json): boolean {
+  return JSON.stringify(a) === JSON.stringify(b) || toCanonicalJson(a) === toCanonicalJson(b);
 }
 
 /** Returns `written` with the fields that only `approved` has, at any depth. */
