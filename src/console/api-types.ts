@@ -71,11 +71,18 @@ export interface DecideRequest extends RunAddress {
   decisions: Record<string, Omit<Decision, 'by'>>;
 }
 
+export interface DecidedCall {
+  outcome: CallRecord['outcome'];
+  message?: string | undefined;
+  /** It is set if somebody else made the same decision a moment sooner. Theirs is the one on record. */
+  earlierDecision?: Pick<Decision, 'by'> | undefined;
+}
+
 export interface DecideResponse {
   status: RunResult['status'];
   error?: { code: string; message: string } | undefined;
-  /** What became of each call that was decided, by the id of its approval. `by` may be somebody who was quicker. */
-  calls: Record<string, { outcome: CallRecord['outcome']; message?: string | undefined; by?: string | undefined }>;
+  /** What became of each call that was decided, by the id of its approval. */
+  calls: Record<string, DecidedCall>;
 }
 
 export interface ToolRow {

@@ -58,7 +58,7 @@ describe('lists', () => {
     expect((await bank.get('inbox', {}, 'nobody')).runs).toEqual([]);
   });
 
-  test.each(['run', 'call', 'file'])("the %s of another's run looks like no run at all", async (api) => {
+  test.each(['run', 'call', 'file'])("api=%s answers for another's run as for no run at all", async (api) => {
     const hidden = await bank.request('limited', { api, id: expired.runId, scope: 'old', call: 'c1' });
     expect(hidden.status).toBe(404);
     expect(hidden).toEqual(await bank.request('limited', { api, id: 'none', scope: 'ada', call: 'c1' }));
@@ -85,7 +85,7 @@ describe('decisions', () => {
     const paused = await bank.run('ada', pay('x', 'y'));
     expect((await bank.decide('dana', approveFirst(paused, 'ada'))).body).toEqual({
       status: 'paused',
-      calls: { [paused.approvals[0].id]: { outcome: 'ok', by: 'dana' } },
+      calls: { [paused.approvals[0].id]: { outcome: 'ok' } },
     });
     expect((await bank.decide('lee', approveFirst(paused, 'ada'))).body.error.code).toBe('not_waiting');
     expect(bank.paid).toEqual(['ada:x']);
@@ -149,6 +149,19 @@ test('tools are searched and declared, and a limited identity sees only its own 
   expect(declaration).not.toContain('balance');
   expect(await bank.get('tools', {}, 'limited')).toMatchObject({ scope: 'ada', modules: [{ name: 'bank' }] });
   expect(await bank.get('tools', { scope: 'bo' }, 'limited')).toMatchObject({ modules: [], tools: [] });
+  const others = { api: 'declaration', scope: 'bo', module: 'bank', tool: 'pay' };
+  expect((await bank.request('limited', others)).status).toBe(404);
+});
+
+test("a declaration shows nothing that was learned from a user's results", async () => {
+  const bank = createBank();
+  const executor = bank.executorFor('ada');
+  await executor.run('return modules.bank.balance({ n: 1 })');
+  expect(executor.search('balance')).toContain('doubled');
+  const { get } = createBank({ executorFor: () => executor });
+  const { declaration } = await get('declaration', { scope: 'ada', module: 'bank', tool: 'balance' });
+  expect(declaration).toContain('balance');
+  expect(declaration).not.toContain('doubled');
 });
 
 test("a mistake in an identity lets nobody in, and only the host's log has the cause", async () => {

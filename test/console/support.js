@@ -69,3 +69,14 @@ export function createBank({ store = createMemoryStore(), modules = [], ...optio
       request(token, { api: 'decide' }, { method: 'POST', body: JSON.stringify(body), headers }),
   };
 }
+
+/** `wait()` resolves once `open()` has been called. `waiting` counts the calls of `wait`. */
+export function createGate() {
+  const gate = { waiting: 0 };
+  const opened = new Promise((resolve) => Object.assign(gate, { open: resolve }));
+  gate.wait = () => {
+    gate.waiting++;
+    return opened;
+  };
+  return gate;
+}

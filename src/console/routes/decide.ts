@@ -50,7 +50,7 @@ export const decide: Route<DecideResponse> = async (context) => {
   if (result.status === 'error' && (result.resumable || result.error.kind === 'refused')) {
     throw new RunFailure(result.error);
   }
-  return describeOutcome(result, approvals);
+  return describeOutcome(result, approvals, identity.id);
 };
 
 function parseRequest(body: unknown): DecideRequest {
@@ -78,11 +78,12 @@ function selectApprovals(run: RunResult, ids: readonly string[]): Approval[] {
   throw new HttpError(409, 'not_waiting', `${cause}, so nothing was changed. The run's page shows who decided.`);
 }
 
-function describeOutcome(result: RunResult, approvals: readonly Approval[]): DecideResponse {
+function describeOutcome(result: RunResult, approvals: readonly Approval[], by: string): DecideResponse {
   const callsById = new Map(result.calls.map((call) => [call.id, call]));
   const calls = approvals.map(({ id, callId }) => {
-    const call = callsById.get(callId);
-    return [id, { outcome: call?.outcome ?? 'pending', message: call?.error?.message, by: call?.decision?.by }];
+    const { outcome = 'pending', error, decision } = callsById.get(callId) ?? {};
+    const earlierDecision = decision && decision.by !== by ? { by: decision.by } : undefined;
+    return [id, { outcome, message: error?.message, earlierDecision }];
   });
   const error = result.status === 'error' ? result.error : undefined;
   return { status: result.status, error, calls: Object.fromEntries(calls) };

@@ -78,7 +78,8 @@ export const getDeclaration: Route<{ declaration: string }> = async (context) =>
   const toolset = (await findToolsets(context)).toolsets.find((each) => each.name === module);
   const tool = toolset?.tools.get(name);
   if (!toolset || !tool) throw new HttpError(404, 'not_found', 'There is no such tool.');
-  // A search of this one tool gives its declaration as a model would get it, with only the types that it needs.
+  // A search of this one tool gives its declaration with only the types that it needs. It is given no learned
+  // shapes, because those come from users' results.
   const { sharedToolset: _shared, ...fields } = toolset;
   return { declaration: getCatalogue([{ ...fields, tools: new Map([[name, tool]]) }]).answerSearch(name).text };
 };

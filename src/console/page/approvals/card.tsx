@@ -1,10 +1,9 @@
 // One call that waits for a decision, or that did.
-import { useContext, useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { formatRunFragment } from '../../links.js';
 import { Text, User } from '../components/text.js';
 import { Badge, Time } from '../components/widgets.js';
 import { formatToolName } from '../format.js';
-import { SessionContext } from '../session.js';
 import type { Progress, WaitingCall } from './decisions.js';
 import type { Action } from './dialog.js';
 import { GuardedButton } from './guarded-button.js';
@@ -107,18 +106,18 @@ export function ApprovalCard(props: Props) {
 const CALL_OUTCOMES = { ok: 'The call was made.', failed: 'The call failed: ', pending: 'The call has not finished.' };
 
 function Outcome({ progress, isOpen }: Pick<Props, 'progress' | 'isOpen'>) {
-  const { id } = useContext(SessionContext);
   if (progress?.phase === 'sending') return <Badge tone="busy" label={progress.approved ? 'Approving' : 'Denying'} />;
   if (progress?.phase === 'decided') {
     const { approved, call } = progress;
     const detail = approved
       ? `${CALL_OUTCOMES[call?.outcome ?? 'pending']}${call?.message ?? ''}`
       : 'The call was not made.';
+    const earlier = call?.earlierDecision;
     return (
       <>
         <Badge tone={approved ? 'good' : 'bad'} label={approved ? 'Approved' : 'Denied'} />
         <span class={approved && call?.outcome === 'failed' ? 'text-bad' : 'muted'}>
-          <Text>{call?.by === undefined || call.by === id ? detail : `${call.by} decided first. ${detail}`}</Text>
+          <Text>{earlier ? `${earlier.by ?? 'Somebody else'} decided first. ${detail}` : detail}</Text>
         </span>
       </>
     );

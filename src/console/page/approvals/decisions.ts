@@ -1,7 +1,7 @@
 // Sends decisions to the handler, and tracks what became of each.
 import { useState } from 'preact/hooks';
 import type { Approval } from '../../../core/result.js';
-import type { DecideRequest, DecideResponse } from '../../api-types.js';
+import type { DecidedCall, DecideRequest, DecideResponse } from '../../api-types.js';
 import { formatRunFragment, type RunAddress } from '../../links.js';
 import { type ApiError, events, post } from '../api.js';
 
@@ -17,7 +17,7 @@ export type Verdict = DecideRequest['decisions'][string];
 
 export type Progress =
   | { phase: 'sending'; approved: boolean }
-  | { phase: 'decided'; approved: boolean; call: DecideResponse['calls'][string] | undefined }
+  | { phase: 'decided'; approved: boolean; call: DecidedCall | undefined }
   | { phase: 'failed'; message: string };
 
 export const toKey = ({ run, approval }: WaitingCall) => `${formatRunFragment(run)} ${approval.id}`;
@@ -51,11 +51,15 @@ export function useDecisions() {
       if (!runs.has(key)) runs.set(key, { run: item.run, items: [] });
       runs.get(key)?.items.push(item);
     }
-    const queue = runs.values();
+    const queue = [...runs.values()];
     const work = async () => {
-      for (const group of queue) await decideRun(group.run, group.items, verdict);
+      for (let group = queue.shift(); group; group = queue.shift()) await decideRun(group.run, group.items, verdict);
     };
+    // A decision that is still in the queue would be lost with the tab, so the browser asks before it closes.
+    const confirmLeaving = (event: Event) => queue.length > 0 && event.preventDefault();
+    addEventListener('beforeunload', confirmLeaving);
     await Promise.all(Array.from({ length: RUNS_AT_ONCE }, work));
+    removeEventListener('beforeunload', confirmLeaving);
     events.dispatchEvent(new Event('changed'));
   }
 

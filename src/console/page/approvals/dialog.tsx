@@ -1,10 +1,12 @@
 // Confirms a denial, a batch, or an approval for the rest of a run.
-import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { useId, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { MAX_REASON_CHARS } from '../../api-types.js';
+import { formatJson } from '../components/code.js';
 import { Text } from '../components/text.js';
 import { formatCount, formatNumber, formatToolName } from '../format.js';
 import type { Verdict, WaitingCall } from './decisions.js';
 import { GuardedButton } from './guarded-button.js';
+import { findWarning } from './input.js';
 
 export type Action = 'approve' | 'deny' | 'approve-run';
 
@@ -30,6 +32,11 @@ export function DecisionDialog({ question, onClose }: { question: Question; onCl
   const title =
     action === 'approve-run' ? 'Approve the rest of the run' : `${verb} ${formatCount(items.length, 'call')}`;
   const repeats = items.filter(({ approval }) => approval.mayRepeat).length;
+  // A batch can be approved without scrolling to each card, so its dialog repeats their warnings.
+  const misleading = useMemo(
+    () => items.filter(({ approval }) => findWarning(formatJson(approval.input))).length,
+    [items],
+  );
   const countsByTool = new Map<string, number>();
   for (const { approval } of items) {
     countsByTool.set(formatToolName(approval), (countsByTool.get(formatToolName(approval)) ?? 0) + 1);
@@ -58,6 +65,12 @@ export function DecisionDialog({ question, onClose }: { question: Question; onCl
         </ul>
         {approved && repeats > 0 && (
           <p class="notice warn">{formatCount(repeats, 'call')} may repeat an earlier write.</p>
+        )}
+        {approved && misleading > 0 && (
+          <p class="notice warn">
+            {formatCount(misleading, 'input')} {misleading === 1 ? 'has' : 'have'} invisible characters, or a word that
+            mixes alphabets.
+          </p>
         )}
         {action === 'approve-run' && (
           <>

@@ -43,7 +43,8 @@ export function ApprovalInput({ input, isHidden, onShow }: { input: Json; isHidd
   );
 }
 
-function findWarning(json: string): string | undefined {
+/** Returns a warning if the input's JSON may not be what it looks like. */
+export function findWarning(json: string): string | undefined {
   if (hasInvisible(json)) return 'This input has invisible characters. Each is shown as an escape, such as \\u200b.';
   // The letter of an escape such as \n is not part of the word that follows it.
   if (!MIXED_ALPHABETS.test(json.replace(/\\./g, ' '))) return undefined;

@@ -32,7 +32,7 @@ export function ApprovalList({ waiting, isOffPage, empty }: Props) {
   const noteChange = () => setChanges((count) => count + 1);
 
   /** Every call that has been in the list, in order of arrival, until it is cleared. */
-  const known = useRef(new Map<string, { item: WaitingCall; isLong: boolean }>()).current;
+  const known = useRef(new Map<string, { item: WaitingCall; isLong: boolean; hasCard?: true }>()).current;
   const waitingKeys = useMemo(() => {
     for (const item of waiting) {
       if (!known.has(toKey(item))) known.set(toKey(item), { item, isLong: isLongInput(item.approval.input) });
@@ -40,13 +40,20 @@ export function ApprovalList({ waiting, isOffPage, empty }: Props) {
     return new Set(waiting.map(toKey));
   }, [waiting]);
 
-  const all = [...known].map(([key, { item, isLong }]) => {
+  // Only undecided calls count towards the limit, so that decided cards cannot keep a waiting call out of the list.
+  let undecided = 0;
+  const all = [...known].flatMap(([key, entry]) => {
+    const { item, isLong } = entry;
     const phase = progress.get(key)?.phase;
     const isOpen = phase !== 'sending' && phase !== 'decided' && (waitingKeys.has(key) || isOffPage?.(item) === true);
-    return { key, item, isOpen, isSending: phase === 'sending', isInputHidden: isLong && !shownInputs.has(key) };
+    const isSending = phase === 'sending';
+    if ((isOpen || isSending) && ++undecided <= limit) entry.hasCard = true;
+    // A call that was decided elsewhere before it had a card never gets one.
+    if (!isOpen && !entry.hasCard) return [];
+    return { key, item, isOpen, isSending, hasCard: entry.hasCard, isInputHidden: isLong && !shownInputs.has(key) };
   });
   if (all.length === 0) return empty;
-  const cards = all.slice(0, limit);
+  const cards = all.filter(({ hasCard }) => hasCard);
   const selectable = cards.filter(({ isOpen, isInputHidden }) => isOpen && !isInputHidden);
   const chosen = selectable.filter(({ key }) => selected.has(key)).map(({ item }) => item);
   const finished = all.filter(({ isOpen, isSending }) => !isOpen && !isSending);
@@ -128,10 +135,10 @@ export function ApprovalList({ waiting, isOffPage, empty }: Props) {
           onAction={(action) => actOnOne(item, action)}
         />
       ))}
-      {all.length > limit && (
+      {all.length > cards.length && (
         <div class="toolbar">
           <span class="muted">
-            {formatNumber(limit)} of {formatNumber(all.length)} are shown.
+            {formatNumber(cards.length)} of {formatNumber(all.length)} are shown.
           </span>
           <button type="button" onClick={() => setLimit(limit + CARDS_AT_A_TIME)}>
             Show more

@@ -4,6 +4,7 @@ import type { Log } from '../../../core/result.js';
 import type { RunView } from '../../api-types.js';
 import type { RunAddress } from '../../links.js';
 import { type ApiError, events, get, post } from '../api.js';
+import { GuardedButton } from '../approvals/guarded-button.js';
 import { ApprovalList } from '../approvals/list.js';
 import { JsonValue, ScrollBox } from '../components/code.js';
 import { Empty, Loaded } from '../components/states.js';
@@ -123,6 +124,7 @@ function Interrupted({ run: { runId, scope } }: { run: RunAddress }) {
 
   async function resume(): Promise<void> {
     setSending(true);
+    setProblem('');
     await post('decide', { runId, scope, decisions: {} }).catch(({ message }: ApiError) => setProblem(message));
     setSending(false);
     events.dispatchEvent(new Event('changed'));
@@ -131,16 +133,16 @@ function Interrupted({ run: { runId, scope } }: { run: RunAddress }) {
   return (
     <div class="notice warn spread">
       <p>
-        Its host stopped before the run ended. Resuming finishes the script. It sends no write twice, unless the tool is
-        idempotent.{' '}
+        The server that ran this script stopped before it ended. Resuming finishes it, and sends no write twice, unless
+        the tool is idempotent.{' '}
         <strong role="alert">
           <Text>{problem}</Text>
         </strong>
       </p>
       {!isReadOnly && (
-        <button type="button" disabled={isSending} onClick={resume}>
+        <GuardedButton isBlocked={isSending} onPress={resume}>
           Resume
-        </button>
+        </GuardedButton>
       )}
     </div>
   );
