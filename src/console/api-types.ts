@@ -1,6 +1,6 @@
 // The JSON that the console's handler and its page exchange. Times are ISO 8601 strings.
 import type { Approval, CallRecord, Decision, RunOutcome, RunResult } from '../core/result.js';
-import type { RunStatus } from '../run/list-runs.js';
+import type { RunPage, RunStatus } from '../run/list-runs.js';
 import type { RunAddress } from './links.js';
 import type { ConsoleIdentity, ServerHealth } from './options.js';
 
@@ -16,6 +16,11 @@ export interface ApiFailure {
 export interface Session extends Pick<ConsoleIdentity, 'id' | 'role'> {
   /** True if the console has no executors, so that nobody can decide. */
   readOnly: boolean;
+}
+
+export interface ListPage<Run> extends RunPage<Run> {
+  /** The number of runs that were left out because they cannot be read. */
+  unreadable: number;
 }
 
 export interface RunRow extends RunAddress {

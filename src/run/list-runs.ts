@@ -72,6 +72,8 @@ export interface RunSearch<Run> {
   cursor?: string | undefined;
   /** After about this long, the page ends with a cursor, even if it is not full. */
   maxMs?: number;
+  /** Called for each run that is left out because it cannot be read. By default, each causes a process warning. */
+  onUnreadable?(item: LogItem, failure: RunFailure): void;
 }
 
 /** What a run of each status may be stored as. A store does not know that a host has stopped or a pause has expired. */
@@ -166,7 +168,7 @@ function loadPage(store: Store, scope: ScopeFilter, { status, limit = 50, cursor
 
 /** Returns one page of the runs that match. Throws `RunFailure` if the store fails. */
 export async function searchRuns<Run>(store: Store, search: RunSearch<Run>): Promise<RunPage<Run>> {
-  const { scopes, statuses, limit, matches, maxMs = Infinity } = search;
+  const { scopes, statuses, limit, matches, maxMs = Infinity, onUnreadable = warnOfUnreadable } = search;
   const deadline = performance.now() + maxMs;
   const stored = statuses ? [...new Set(statuses.flatMap((status) => STORED_AS[status]))] : [undefined];
   const filters = scopes.flatMap((scope) => stored.map((status) => ({ ...scope, status })));
@@ -176,8 +178,16 @@ export async function searchRuns<Run>(store: Store, search: RunSearch<Run>): Pro
   let lastRead: LogItem | undefined;
   const endPage = ({ createdAt, key }: LogItem) => ({ runs, cursor: `${createdAt}.${key}` });
 
+  /** One unreadable run must not hide all the others, so it is left out. Any other error is thrown. */
+  function skipIfUnreadable(item: LogItem, error: unknown): undefined {
+    if (!(error instanceof RunFailure) || error.error.kind !== 'refused') throw error;
+    onUnreadable(item, error);
+  }
+
   for await (const batch of readBatches(requireLog(store), filters, batches)) {
-    const foundRuns = await Promise.all(batch.map((item) => readItem(store, item)));
+    const foundRuns = await Promise.all(
+      batch.map((item) => readItem(store, item).catch((error) => skipIfUnreadable(item, error))),
+    );
     // A batch that has been read gets its own time, or a slow store would give one run for each page.
     const batchDeadline = performance.now() + maxMs;
     for (const [index, found] of foundRuns.entries()) {
@@ -207,17 +217,13 @@ function parseCursor(cursor: string | undefined): LogQuery['after'] {
   return { createdAt: Number(createdAt), key };
 }
 
-async function readItem(store: Store, item: LogItem): Promise<FoundRun | undefined> {
-  try {
-    const { header } = decodeHeader(item.header);
-    // The scope is stored in plain, so it is checked: an altered one must not show a run to another tenant.
-    if (!header || computeRunKey(item.scope, header.runId) !== item.key) {
-      throw corruptRecordFailure("Its scope in the store's index is not its own.");
-    }
-    return { item, header, status: await findStatus(store, item, header) };
-  } catch (error) {
-    return skipIfUnreadable(item, error);
+async function readItem(store: Store, item: LogItem): Promise<FoundRun> {
+  const { header } = decodeHeader(item.header);
+  // The scope is stored in plain, so it is checked: an altered one must not show a run to another tenant.
+  if (!header || computeRunKey(item.scope, header.runId) !== item.key) {
+    throw corruptRecordFailure("Its scope in the store's index is not its own.");
   }
+  return { item, header, status: await findStatus(store, item, header) };
 }
 
 async function findStatus(store: Store, { key, status, header: text }: LogItem, header: Header): Promise<RunStatus> {
@@ -249,9 +255,7 @@ async function loadApprovals(repository: RunRepository): Promise<Approval[]> {
   return saved && saved.status !== 'ended' ? listApprovals(saved.state) : [];
 }
 
-/** One unreadable run must not hide all the others, so it is left out with a warning. Any other error is thrown. */
-function skipIfUnreadable({ key }: LogItem, error: unknown): undefined {
-  if (!(error instanceof RunFailure) || error.error.kind !== 'refused') throw error;
-  const detail = `${key}: ${error.message}`;
+function warnOfUnreadable({ key }: LogItem, failure: RunFailure): void {
+  const detail = `${key}: ${failure.message}`;
   process.emitWarning('A stored run was left out of a list.', { code: 'GLOVEBOX_STORE', detail });
 }

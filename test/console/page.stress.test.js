@@ -1,11 +1,12 @@
 // The console's page, in a real browser.
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { createMemoryStore, defineModule, ModuleError } from 'glovebox';
+import { createMemoryStore, defineModule, encryptStore, ModuleError } from 'glovebox';
 import { formatRunLink } from 'glovebox/console';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { resolveExample } from '../examples/programs.js';
 import { chromiumPath, serve, useBrowser } from './browser.js';
@@ -58,6 +59,25 @@ describe.skipIf(!chromiumPath)('the page', () => {
     await page.getByText('HTTP 502').waitFor();
     isDown = false;
     await sees('[role=alert]', []);
+  });
+
+  test('says that runs cannot be read without their key, and not that there are none', async () => {
+    const store = createMemoryStore();
+    await createBank({ store: encryptStore(store, { encryptionKey: randomBytes(32) }) }).run('ada', pay('x'));
+    const warn = vi.spyOn(process, 'emitWarning');
+    onTestFinished(() => warn.mockRestore());
+    const { page, sees } = await open(await serve(createBank({ store }).handler));
+    for (const name of ['Runs', 'Approvals']) {
+      await page.getByRole('link', { name }).click();
+      await sees('h1', [name]);
+      await sees('main :is(.notice, .empty)', [expect.stringMatching(/leaves out 1 run .* encryption key/)]);
+    }
+    expect(warn).not.toHaveBeenCalled();
+  });
+
+  test("marks a thrown error's line with its message", async () => {
+    const { sees } = await openRun(createBank(), `throw new Error('Too little')`);
+    await sees('.note', ['Error Too little']);
   });
 
   test('a double click decides one approval, and a held key does too', async () => {

@@ -1,9 +1,8 @@
 // The live list of runs, with its filters.
 import { useState } from 'preact/hooks';
-import type { RunPage } from '../../run/list-runs.js';
-import type { RunRow } from '../api-types.js';
+import type { ListPage, RunRow } from '../api-types.js';
 import { formatRunFragment } from '../links.js';
-import { Empty, Loaded, Loading } from './components/states.js';
+import { Empty, Loaded, Loading, UnreadableRuns } from './components/states.js';
 import { Text, User } from './components/text.js';
 import { Badge, CursorLinks, Filter, RUN_STATUSES, Time } from './components/widgets.js';
 import { formatNumber } from './format.js';
@@ -18,7 +17,7 @@ export function RunsPage({ params }: { params: Record<string, string | undefined
   const key = JSON.stringify([filters, cursor]);
   /** What a long search has found so far. */
   const [progress, setProgress] = useState<{ key: string; runs: RunRow[] }>();
-  const list = useResource<RunPage<RunRow>>(
+  const list = useResource<ListPage<RunRow>>(
     key,
     (signal) => loadPage<RunRow>('runs', { ...filters, cursor }, signal, ({ runs }) => setProgress({ key, runs })),
     () => REFRESH_MS,
@@ -52,12 +51,13 @@ export function RunsPage({ params }: { params: Record<string, string | undefined
         </>
       ) : (
         <Loaded resource={list}>
-          {({ runs, cursor: next }) => (
+          {({ runs, cursor: next, unreadable }) => (
             <>
+              <UnreadableRuns count={unreadable} />
               {runs.length > 0 ? (
                 <RunTable runs={runs} />
               ) : (
-                <NoRuns isFiltered={Boolean(status || scope || tool || cursor)} />
+                unreadable === 0 && <NoRuns isFiltered={Boolean(status || scope || tool || cursor)} />
               )}
               <CursorLinks
                 newest={cursor && formatFragment('runs', filters)}

@@ -1,6 +1,6 @@
 // Loads data for a component, and keeps it up to date.
 import { useEffect, useState } from 'preact/hooks';
-import type { RunPage } from '../../run/list-runs.js';
+import type { ListPage } from '../api-types.js';
 import { type ApiError, events, get, type Params } from './api.js';
 
 export const REFRESH_MS = 2000;
@@ -76,14 +76,15 @@ export async function loadPage<Run>(
   api: string,
   params: Params,
   signal: AbortSignal,
-  onProgress?: (part: RunPage<Run>) => void,
-): Promise<RunPage<Run>> {
+  onProgress?: (part: ListPage<Run>) => void,
+): Promise<ListPage<Run>> {
   const enough = 25;
-  let page = await get<RunPage<Run>>(api, params, signal);
-  while (page.cursor && page.runs.length < enough) {
+  let page = await get<ListPage<Run>>(api, params, signal);
+  // Unreadable runs count too, or a wrong encryption key would make every refresh read the whole store.
+  while (page.cursor && page.runs.length + page.unreadable < enough) {
     onProgress?.(page);
-    const next = await get<RunPage<Run>>(api, { ...params, cursor: page.cursor }, signal);
-    page = { ...next, runs: [...page.runs, ...next.runs] };
+    const next = await get<ListPage<Run>>(api, { ...params, cursor: page.cursor }, signal);
+    page = { ...next, runs: [...page.runs, ...next.runs], unreadable: page.unreadable + next.unreadable };
   }
   return page;
 }

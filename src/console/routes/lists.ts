@@ -4,19 +4,11 @@ import { RunFailure, UNKNOWN_RUN } from '../../core/errors.js';
 import type { Approval } from '../../core/result.js';
 import { buildOverview, type RunOverview } from '../../journal/run-overview.js';
 import { RunRepository } from '../../journal/run-repository.js';
-import {
-  CURSOR,
-  describeRun,
-  type FoundRun,
-  type RunPage,
-  type RunSearch,
-  STATUSES,
-  searchRuns,
-} from '../../run/list-runs.js';
+import { CURSOR, describeRun, type FoundRun, type RunSearch, STATUSES, searchRuns } from '../../run/list-runs.js';
 import type { Store } from '../../store/store.js';
 import { measureValue } from '../../util/json-size.js';
 import { selectScopes } from '../access.js';
-import type { RunRow, WaitingRun } from '../api-types.js';
+import type { ListPage, RunRow, WaitingRun } from '../api-types.js';
 import { badRequest } from '../http.js';
 import type { Route, RouteContext } from './route.js';
 
@@ -44,17 +36,29 @@ async function findOverview(store: Store, { item, header }: FoundRun): Promise<R
   return overview;
 }
 
-function search<Run>(
+async function search<Run>(
   { params, identity, options }: RouteContext,
   filters: Pick<RunSearch<Run>, 'statuses' | 'matches' | 'describe'>,
-): Promise<RunPage<Run>> {
+): Promise<ListPage<Run>> {
   const cursor = params.get('cursor') ?? undefined;
   if (cursor !== undefined && !CURSOR.test(cursor)) throw badRequest('The cursor is not that of an earlier page.');
   const scopes = selectScopes(identity, params.get('scope') || undefined);
-  return searchRuns(options.store, { ...filters, scopes, cursor, limit: RUNS_PER_PAGE, maxMs: MAX_SEARCH_MS });
+  let unreadable = 0;
+  const page = await searchRuns(options.store, {
+    ...filters,
+    scopes,
+    cursor,
+    limit: RUNS_PER_PAGE,
+    maxMs: MAX_SEARCH_MS,
+    // The page reports these. A warning for each, on every refresh, would flood the host's log.
+    onUnreadable(_item, { error }) {
+      if (error !== UNKNOWN_RUN) unreadable++;
+    },
+  });
+  return { ...page, unreadable };
 }
 
-export const getRuns: Route<RunPage<RunRow>> = (context) => {
+export const getRuns: Route<ListPage<RunRow>> = (context) => {
   const { params, options } = context;
   const status = STATUSES.find((each) => each === params.get('status'));
   if (params.get('status') && !status) throw badRequest(`The status must be one of ${STATUSES.join(', ')}.`);
@@ -85,7 +89,7 @@ export const getRuns: Route<RunPage<RunRow>> = (context) => {
   });
 };
 
-export const getInbox: Route<RunPage<WaitingRun>> = (context) =>
+export const getInbox: Route<ListPage<WaitingRun>> = (context) =>
   search(context, {
     // A run that is acting on one decision is not paused, but may still wait for others.
     statuses: ['paused', 'running', 'interrupted'],

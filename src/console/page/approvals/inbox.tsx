@@ -1,9 +1,8 @@
 // The inbox: the calls of all runs that wait for a decision.
 import { useMemo } from 'preact/hooks';
-import type { RunPage } from '../../../run/list-runs.js';
-import type { WaitingRun } from '../../api-types.js';
+import type { ListPage, WaitingRun } from '../../api-types.js';
 import { formatRunFragment } from '../../links.js';
-import { Empty, Loaded } from '../components/states.js';
+import { Empty, Loaded, UnreadableRuns } from '../components/states.js';
 import { Text, User } from '../components/text.js';
 import { CursorLinks } from '../components/widgets.js';
 import { formatCount } from '../format.js';
@@ -28,7 +27,8 @@ export function InboxPage({ cursor }: { cursor: string | undefined }) {
   );
 }
 
-function Inbox({ page: { runs, cursor }, isFirstPage }: { page: RunPage<WaitingRun>; isFirstPage: boolean }) {
+function Inbox({ page, isFirstPage }: { page: ListPage<WaitingRun>; isFirstPage: boolean }) {
+  const { runs, cursor, unreadable } = page;
   // The oldest come first, since new ones are added at the end.
   const waiting = useMemo(
     () => runs.toReversed().flatMap(({ approvals, ...run }) => approvals.map((approval) => ({ run, approval }))),
@@ -38,11 +38,13 @@ function Inbox({ page: { runs, cursor }, isFirstPage }: { page: RunPage<WaitingR
   const partial = runs.filter(({ omitted }) => omitted > 0);
   return (
     <>
+      <UnreadableRuns count={unreadable} />
       <ApprovalList
         waiting={waiting}
         isOffPage={({ run: { createdAt = '' } }) => cursor !== undefined && createdAt <= oldest}
         empty={
-          partial.length === 0 && (
+          partial.length === 0 &&
+          unreadable === 0 && (
             <Empty title="Nothing is waiting">When the policy asks about a call, it appears here by itself.</Empty>
           )
         }

@@ -1,5 +1,6 @@
 // What a page shows while it loads, when it has failed, and when it has nothing to show.
 import type { ComponentChildren } from 'preact';
+import { formatCount } from '../format.js';
 import type { Resource } from '../use-resource.js';
 import { Text } from './text.js';
 
@@ -9,6 +10,16 @@ export function Empty({ title, children }: { title: string; children?: Component
       <h2>{title}</h2>
       <p>{children}</p>
     </div>
+  );
+}
+
+export function UnreadableRuns({ count }: { count: number }) {
+  if (count === 0) return null;
+  return (
+    <p class="notice bad">
+      This list leaves out {formatCount(count, 'run')} that cannot be read. Check that the console's store has the same
+      encryption key as the backend's, and that the console is not of an older release.
+    </p>
   );
 }
 

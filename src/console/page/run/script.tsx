@@ -87,7 +87,8 @@ function Note({ note: { severity, message } }: { note: Diagnostic }) {
   const isError = severity === 'error';
   return (
     <p class={`note ${isError ? 'bad' : 'warn'}`}>
-      <strong>{isError ? 'Error' : 'Warning'}</strong> <Text>{isError ? message.replace(/\n.*/s, ' …') : message}</Text>
+      <strong>{isError ? 'Error' : 'Warning'}</strong>{' '}
+      <Text>{isError ? message.replace(/^Error: /, '').replace(/\n.*/s, ' …') : message}</Text>
     </p>
   );
 }
