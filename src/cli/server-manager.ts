@@ -79,13 +79,25 @@ export class ServerManager {
     });
   }
 
-  /** Builds an executor over the config's modules and the servers started so far. Flags override the config. */
-  buildExecutor(overrides: Partial<ExecutorOptions> = {}): Executor {
+  /** Whether any rule can make a call wait for approval, or deny it. */
+  get hasPolicy(): boolean {
+    return Boolean(
+      this.config.options.policy || this.#policies.size > 0 || this.flags.ask || this.flags.useAutoApprove,
+    );
+  }
+
+  /**
+   * Builds an executor over the config's modules and the servers started so far, or those of them that `isOffered`
+   * accepts. Flags override the config.
+   */
+  buildExecutor(overrides: Partial<ExecutorOptions> = {}, isOffered = (_module: string) => true): Executor {
     const { options, servers } = this.config;
     const { ask, useAutoApprove, typeCheck, maxInstructionChars = options.maxInstructionChars } = this.flags;
     const limits = Object.entries(this.flags).filter(([name]) => name in DEFAULT_LIMITS);
     const findModule = (name: string) => this.#modules.get(name) ?? this.#loginNotices.get(name) ?? [];
-    const modules = [...options.modules, ...servers.flatMap(({ name }) => findModule(name))];
+    const modules = [...options.modules, ...servers.flatMap(({ name }) => findModule(name))].filter(({ name }) =>
+      isOffered(name),
+    );
     const serverPolicy: Policy = (call) => this.#policies.get(call.module)?.(call) ?? 'allow';
     const flagPolicy: Policy = (call) =>
       this.#autoApproved.get(call.module)?.(call.tool) ? 'allow' : askForWrites(call);
@@ -104,7 +116,7 @@ export class ServerManager {
       ),
       limits: { ...options.limits, ...Object.fromEntries(limits) },
       // An executor that has a policy tells the model about approvals, so it gets one only if there is a rule.
-      policy: policies.length > 0 ? combinePolicies(policies) : undefined,
+      policy: this.hasPolicy ? combinePolicies(policies) : undefined,
       typeCheck: typeCheck === false ? false : options.typeCheck,
       maxInstructionChars,
       ...overrides,

@@ -1,5 +1,5 @@
-// The gateway's HTTP handler. Each request passes these steps in order: Host and Origin, authentication, the size of the
-// body, the user's rate, and the user's executor. The MCP SDK then answers it with a server made for that request.
+// The gateway's HTTP handler. Each request passes these steps in order: Host and Origin, authentication, the user's rate,
+// the size of the body, and the user's executor. The MCP SDK then answers it with a server made for that request.
 import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createMcpHandler, readRequestBody } from '@modelcontextprotocol/server';
@@ -18,6 +18,7 @@ import {
 } from './options.js';
 import { RateLimiter } from './rate-limiter.js';
 import { SessionRepository } from './sessions.js';
+import { isSubscription, MAX_SUBSCRIPTIONS_PER_USER, SubscriptionLimiter } from './subscription-limiter.js';
 import { createUserServer, type RequestContext } from './user-server.js';
 
 export interface HttpGateway {
@@ -43,6 +44,7 @@ export function createHttpGateway<User extends GatewayUser>(options: HttpGateway
   const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, maxRequestsPerMinute = DEFAULT_MAX_REQUESTS_PER_MINUTE } = options;
   const sessions = new SessionRepository(store);
   const rateLimiter = new RateLimiter(store, maxRequestsPerMinute);
+  const subscriptions = new SubscriptionLimiter();
   const isStoreUp = createStoreProbe(store);
   const closeController = new AbortController();
   const closing = closeController.signal;
@@ -73,17 +75,24 @@ export function createHttpGateway<User extends GatewayUser>(options: HttpGateway
     return user instanceof Response ? user : serveUser(request, user);
   }
 
+  async function refuseOverRate(user: User, count: number): Promise<Response | undefined> {
+    const retrySeconds = await rateLimiter.take(user.id, count);
+    if (retrySeconds === 0) return undefined;
+    const message = `A user may send ${maxRequestsPerMinute} requests a minute. Try again in ${retrySeconds} s.`;
+    return createErrorResponse(429, message, { 'retry-after': String(retrySeconds) });
+  }
+
   async function serveUser(request: Request, user: User): Promise<Response> {
+    // The request counts before its body is read, so that a user who is over the rate costs no parsing.
+    const refusal = await refuseOverRate(user, 1);
+    if (refusal) return refusal;
     const body = await readRequestBody(request, maxBodyBytes);
     if (body.tooLarge) return createErrorResponse(413, `A request's body may have at most ${maxBodyBytes} bytes.`);
     const parsedBody = parseJson(body.text);
     // A legacy client may send a batch, and each of its messages counts.
     const messages = [parsedBody].flat();
-    const retrySeconds = await rateLimiter.take(user.id, Math.max(messages.length, 1));
-    if (retrySeconds > 0) {
-      const message = `A user may send ${maxRequestsPerMinute} requests a minute. Try again in ${retrySeconds} s.`;
-      return createErrorResponse(429, message, { 'retry-after': String(retrySeconds) });
-    }
+    const batchRefusal = messages.length > 1 && (await refuseOverRate(user, messages.length - 1));
+    if (batchRefusal) return batchRefusal;
     if (request.method !== 'POST') return createErrorResponse(405, 'Send MCP messages with POST.', { allow: 'POST' });
     if (parsedBody === undefined) return createErrorResponse(400, 'The body is not JSON.', {}, PARSE_ERROR);
 
@@ -98,7 +107,9 @@ export function createHttpGateway<User extends GatewayUser>(options: HttpGateway
     const onEvent: RequestContext['onEvent'] = (event) => options.onEvent?.(event, user);
     const settings = { consoleUrl, selfApprove, maxResultChars };
     contexts.set(request, { ...settings, userId: user.id, executor, sessions, connection, closing, track, onEvent });
-    const response = await mcp.fetch(request, { parsedBody });
+    const respond = () => mcp.fetch(request, { parsedBody });
+    const response = await (isSubscription(parsedBody) ? subscriptions.open(user.id, respond) : respond());
+    if (!response) return createErrorResponse(429, `A user may have ${MAX_SUBSCRIPTIONS_PER_USER} subscriptions open.`);
     const newSessionId = createSessionId(parsedBody);
     if (newSessionId && response.ok) response.headers.set(SESSION_HEADER, newSessionId);
     return response;

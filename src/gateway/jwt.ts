@@ -44,7 +44,6 @@ const DISCOVERY_RETRY_MS = 1000;
 /** These mean that the token is bad. Any other error means that the issuer's keys could not be read. */
 const TOKEN_ERRORS = [
   errors.JWTExpired,
-  errors.JWTClaimValidationFailed,
   errors.JWTInvalid,
   errors.JWSInvalid,
   errors.JWSSignatureVerificationFailed,
@@ -60,10 +59,28 @@ export function createJwtAuthenticator(options: JwtOptions): (request: Request) 
   const getKey = options.jwksUrl ? createRemoteJWKSet(new URL(options.jwksUrl)) : discoverKeys(issuer);
   const expected = { issuer, audience, requiredClaims: ['exp'], clockTolerance: CLOCK_TOLERANCE_SECONDS };
 
+  const warnedClaims = new Set<string>();
+
+  /** A client learns only that its token is refused. The host is told why, once for each claim, as its settings may be wrong. */
+  function warnOfClaim(claim: string): undefined {
+    if (warnedClaims.has(claim)) return;
+    warnedClaims.add(claim);
+    const rules: Record<string, string> = {
+      iss: `must be exactly ${issuer}`,
+      aud: `must include ${audience}${excludedAudience === undefined ? '' : `, and not ${excludedAudience}`}`,
+    };
+    const rule = rules[claim] ?? 'is missing or not valid';
+    process.emitWarning(`A JWT that its issuer had signed was refused: its claim '${claim}' ${rule}.`, {
+      code: 'GLOVEBOX_GATEWAY',
+    });
+  }
+
   async function verify(token: string): Promise<JWTPayload | undefined> {
     try {
       return (await jwtVerify(token, getKey, expected)).payload;
     } catch (cause) {
+      // The claims are checked after the signature, so a stranger cannot cause this.
+      if (cause instanceof errors.JWTClaimValidationFailed) return warnOfClaim(cause.claim);
       if (TOKEN_ERRORS.some((type) => cause instanceof type)) return undefined;
       throw new Error(`The keys of the issuer ${issuer} could not be read. ${cause}`, { cause });
     }
@@ -71,11 +88,12 @@ export function createJwtAuthenticator(options: JwtOptions): (request: Request) 
 
   return async (request) => {
     const claims = await verify(readBearerToken(request) ?? '');
-    const id = claims?.[userClaim];
-    if (!claims || typeof id !== 'string' || id === '') return undefined;
-    if (excludedAudience !== undefined && [claims.aud].flat().includes(excludedAudience)) return undefined;
+    if (!claims) return undefined;
+    const id = claims[userClaim];
+    if (typeof id !== 'string' || id === '') return warnOfClaim(userClaim);
+    if (excludedAudience !== undefined && [claims.aud].flat().includes(excludedAudience)) return warnOfClaim('aud');
     // Some issuers let a person enter any address, and only mark it as not verified.
-    if (userClaim === 'email' && String(claims.email_verified) === 'false') return undefined;
+    if (userClaim === 'email' && String(claims.email_verified) === 'false') return warnOfClaim('email_verified');
     const granted = listScopes(claims);
     if (scopes.every((scope) => granted.includes(scope))) return { id, claims };
     throw new OAuthError(OAuthErrorCode.InsufficientScope, `The token needs the scopes: ${scopes.join(' ')}`);

@@ -65,6 +65,7 @@ describe("another client's restriction", () => {
     [{ permissions: { deny: ['mcp__a'], allow: ['mcp__a__get'] } }, ['deny', 'deny', 'deny']],
     [{ tools: { exclude: ['rm', 'a__read', 'b__get'] } }, ['deny', 'deny', 'allow']],
     [{ excludeTools: ['mcp_a_get'] }, ['allow', 'allow', 'deny']],
+    [{ tools: { confirmationRequired: ['mcp_a_rm'] } }, ['ask', 'allow', 'allow']],
   ])('decides calls under %j', async (settings, expected) => {
     const { a } = await readConfig({ mcpServers, ...settings });
     const verdicts = ['rm', 'read', 'get'].map((tool) => a.policy({ tool }));

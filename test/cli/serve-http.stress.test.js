@@ -23,6 +23,8 @@ import { createProject, runCli } from './support.js';
 
 const hasSqlite = SQLITE_DRIVERS.length > 0;
 const getMcpStatus = async (url, token) => (await fetch(createRequest({ url, token }))).status;
+const readDescription = async (url, token) =>
+  (await (await connect(url, { token })).client.listTools()).tools[0].description;
 const getConsoleStatus = async (origin, token) => (await callConsole(origin, token, { api: 'session' })).status;
 
 describe('glovebox serve --http', () => {
@@ -34,6 +36,7 @@ describe('glovebox serve --http', () => {
     const cwd = createProject({ 'mcp.json': { mcpServers: { clock: { url: upstream.url } } } });
     const { output, origin, url } = await startHttp(['serve', '-c', 'mcp.json'], { cwd, env: { HOME: cwd } });
     expect(output.stderr).toContain('Listening on 127.0.0.1:');
+    expect(output.stderr).toContain('Every call runs without approval');
     const [[, token], [, consoleToken]] = [/Token: (\S+)/.exec(output.stderr), /#token=(\S+)/.exec(output.stderr)];
 
     expect((await (await connect(url, { token })).run('return modules.clock.now()')).text).toContain('"result":12');
@@ -61,6 +64,8 @@ describe('glovebox serve --http', () => {
     const project = createTeamProject({ ...TEAM, tools });
     const { origin, url, output } = await startHttp(['serve'], project);
     expect(output.stderr).toContain("the pattern '!mail.sned', which matches no tool");
+    expect(output.stderr.match(/an entry for .*/g)).toEqual(["an entry for 'root', but no such user has a token."]);
+    expect(output.stderr).not.toContain('without approval');
     expect(await getMcpStatus(url, TOKENS.bob)).toBe(403);
     const { client, run, call } = await connect(url);
     const [{ description }] = (await client.listTools()).tools;
@@ -75,6 +80,38 @@ describe('glovebox serve --http', () => {
     expect((await call('get_outcome', { runId })).text).toContain('has failed');
     expect(project.readLog()).toEqual(['pay by ann']);
     expect((await readRun(origin, CONSOLE_TOKENS.vic, runId, 'ann')).result.calls[0].decision.by).toBe('kim');
+    await expect.poll(() => output.stderr).toMatch(new RegExp(`ann ${runId} paused.*\\n.* ann ${runId} error`));
+  });
+
+  it('takes a module whose name has a dot as a whole, to include it or to exclude it', async () => {
+    const tools = { ann: ['*', '!mail.admin'], bob: ['mail.admin'] };
+    const { url } = await startHttp(['serve'], createTeamProject({ ...TEAM, tools }));
+    expect((await readDescription(url, TOKENS.ann)).match(/'(pay|purge)':/g)).toEqual(["'pay':"]);
+    expect((await readDescription(url, TOKENS.bob)).match(/'(pay|purge)':/g)).toEqual(["'purge':"]);
+  });
+
+  it('names a server that lacks a login only to the users who may use it', async () => {
+    const upstream = await listen((_, response) => response.writeHead(401).end());
+    const gateway = { tokens: TOKENS, tools: { '*': ['*'], bob: ['!payroll'] } };
+    const cwd = createProject({ 'mcp.json': { mcpServers: { payroll: { url: upstream.url } }, gateway } });
+    const { url } = await startHttp(['serve', '-c', 'mcp.json'], { cwd, env: { HOME: cwd } });
+    expect(await readDescription(url, TOKENS.ann)).toContain('payroll');
+    expect(await readDescription(url, TOKENS.bob)).not.toContain('payroll');
+  });
+
+  it('refuses a repeated key, which would drop the restriction of the first', async () => {
+    const tools = '"bob": ["!crm"],\n"*": ["*"],\n"bob": ["docs"]';
+    const cwd = createProject({ 'mcp.json': `{ "mcpServers": {}, "gateway": { "tools": { ${tools} } } }` });
+    const { code, stderr } = await runCli(['serve', '--http', '0', '-c', 'mcp.json'], { cwd, env: { HOME: cwd } });
+    expect([code, stderr]).toEqual([2, expect.stringContaining('mcp.json:3: this repeats a key of line 1')]);
+  });
+
+  it('warns that it cannot encrypt the store of a config in code', async () => {
+    const config = `import { createMemoryStore } from 'glovebox'; export default { modules: [], store: createMemoryStore() };`;
+    const cwd = createProject({ 'team.ts': config });
+    const env = { HOME: cwd, GLOVEBOX_ENCRYPTION_KEY: 'ab'.repeat(32) };
+    const { output } = await startHttp(['serve', '-c', 'team.ts'], { cwd, env });
+    expect(output.stderr).toContain('GLOVEBOX_ENCRYPTION_KEY is ignored');
   });
 
   it('takes JWTs, each for either the gateway or the console', async () => {
@@ -104,6 +141,13 @@ describe('glovebox serve --http', () => {
     [{ gateway: { selfAprove: true } }, {}, "Did you mean 'selfApprove'"],
     [{ gatway: {} }, {}, "Did you mean 'gateway'"],
     [{ selfApprove: true }, {}, 'belongs in the "gateway" section'],
+    [{ tools: { '*': ['docs'] }, gateway: { tokens: TOKENS } }, {}, 'tools belongs in the "gateway" section'],
+    [{ console: TEAM.console }, {}, 'console belongs in the "gateway" section'],
+    [{ maxRequestsPerMinute: 1 }, {}, 'belongs in the "gateway" section'],
+    [{ tools: { exclude: ['a'] }, gateway: { url: 'https://tools.example/mcp' } }, {}, 'must not end in /mcp'],
+    [{ gateway: { tokens: { 'hunter2-0123456789': 'ann' } } }, {}, 'must have at least 16'],
+    [{ gateway: { console: { tokens: { 'hunter2-0123456789': 'kim' } } } }, {}, 'must be an object'],
+    [{ gateway: { tokens: { ann: '$GATEWAY_TOKEN_OF_ANN' } } }, {}, 'letters, digits'],
     [{ gateway: { tokens: { ann: 'hunter2' } } }, {}, 'gateway.tokens.ann must have at least 16'],
     [{ gateway: { tokens: { ann: `\${ANN}` } } }, {}, 'the environment variable ANN is not set'],
     [{ gateway: { jwt, console: { jwt: { audience: 'a', viewers: ['*'] } } } }, {}, 'must differ'],

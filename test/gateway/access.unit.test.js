@@ -12,7 +12,7 @@ const getStatus = async (gateway, request) => (await gateway.fetch(createRequest
 function captureWarnings() {
   const spy = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
   onTestFinished(() => spy.mockRestore());
-  return () => spy.mock.calls.map(([, { detail }]) => detail).join('\n');
+  return () => spy.mock.calls.map(([message, { detail }]) => detail ?? message).join('\n');
 }
 
 describe('who may send a request', () => {
@@ -64,6 +64,16 @@ describe('who may send a request', () => {
     expect(() => openGateway({ oauth: { issuer: 'https://id.example' } })).toThrow('oauth needs url');
     expect(() => createHttpGateway({ authenticate() {}, executorFor() {} })).toThrow('store must');
     expect(() => createTokenAuthenticator({ ann: 'short' })).toThrow(/^The token of 'ann' must have(?!.*short)/);
+    expect(() => createTokenAuthenticator({ [TOKENS.ann]: 'ann' })).toThrow("The token of '…' must");
+    for (const mistake of [
+      '$GATEWAY_TOKEN_OF_ANN',
+      '<put-your-token-here>',
+      'ann@mail.acme.example',
+      `"${TOKENS.ann}"`,
+    ]) {
+      expect(() => createTokenAuthenticator({ ann: mistake }), mistake).toThrow('letters, digits');
+    }
+    expect(() => createTokenAuthenticator({ ann: 'q+/Zl0_.~-9aaaaaaaaaa==' })).not.toThrow();
     expect(() => createTokenAuthenticator({ ann: undefined })).toThrow("The token of 'ann'");
     expect(() => createTokenAuthenticator({ a: TOKENS.ann, b: TOKENS.ann })).toThrow('have the same token');
     expect(() => createJwtAuthenticator({ issuer: 'http://id.example', audience: 'a' })).toThrow('HTTPS');
@@ -77,6 +87,13 @@ describe('limits', () => {
     const body = JSON.stringify(PING);
     expect(await getStatus(gateway, { body: body.padEnd(100) })).toBe(200);
     expect(await getStatus(gateway, { body: body.padEnd(101) })).toBe(413);
+  });
+
+  it('counts a request that is too large, and does not read the body of one that is over the rate', async () => {
+    const gateway = openGateway({ maxBodyBytes: 10, maxRequestsPerMinute: 1 });
+    expect(await getStatus(gateway)).toBe(413);
+    const request = createRequest({ body: '{}' });
+    expect([(await gateway.fetch(request)).status, request.bodyUsed]).toEqual([429, false]);
   });
 
   it("caps each user's rate over all replicas, counts each message of a batch, and starts again after a minute", async () => {
@@ -117,6 +134,7 @@ describe('JWTs', () => {
   }
 
   it('accepts only a current token that the issuer signed for this audience', async () => {
+    const readWarnings = captureWarnings();
     const { issuer, sign, check } = await openJwtGateway({ excludedAudience: 'console' });
     expect(await check(sign({ aud: url }))).toBe(200);
     expect(await check(sign({ aud: [url, 'account'] }))).toBe(200);
@@ -134,9 +152,16 @@ describe('JWTs', () => {
       'not a JWT': 'a.b.c',
     };
     for (const [name, token] of Object.entries(refused)) expect(await check(token), name).toBe(401);
+    expect(readWarnings().match(/its claim .*/g)).toEqual([
+      `its claim 'aud' must include ${url}, and not console.`,
+      `its claim 'iss' must be exactly ${issuer}.`,
+      "its claim 'exp' is missing or not valid.",
+      "its claim 'sub' is missing or not valid.",
+    ]);
   });
 
   it('checks scopes, and refuses an address that is not verified', async () => {
+    captureWarnings();
     const { sign, check } = await openJwtGateway({ scopes: ['mcp'], userClaim: 'email' });
     const claims = { aud: url, email: 'ann@acme.example' };
     expect(await check(sign({ ...claims, scope: 'openid mcp' }))).toBe(200);

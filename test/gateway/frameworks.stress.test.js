@@ -7,7 +7,7 @@ import { Hono } from 'hono';
 import { describe, expect, it, vi } from 'vitest';
 import { eventually, listen } from '../mcp/support.js';
 import { startIssuer } from './issuer.js';
-import { CLIENT_KINDS, connect, createOffice, createOfficeGateway } from './support.js';
+import { CLIENT_KINDS, connect, createOffice, createOfficeGateway, TOKENS } from './support.js';
 
 const MOUNTS = {
   Express: (gateway) => express().use('/api/mcp', toNodeHandler(gateway)),
@@ -58,4 +58,15 @@ it('tells a modern client that listens when the tools have changed', async () =>
   gateway.notifyToolsChanged();
   await eventually(() => expect(onChanged).toHaveBeenCalled());
   await gateway.close();
+});
+
+it("limits one user's subscriptions, and counts each only while it is open", async () => {
+  const { url } = await listen(toNodeHandler(createOfficeGateway(createOffice(), { maxRequestsPerMinute: 10_000 })));
+  const [ann, bob] = [await connect(url), await connect(url, { token: TOKENS.bob })];
+  const subscribe = ({ client }) => client.listen({ toolsListChanged: true });
+  const [first] = await Promise.all(Array.from({ length: 100 }, () => subscribe(ann)));
+  await expect(subscribe(ann)).rejects.toThrow('100 subscriptions');
+  await subscribe(bob);
+  await first.close();
+  await eventually(() => subscribe(ann));
 });

@@ -1,24 +1,20 @@
 // `glovebox serve --http` serves a team: MCP at /mcp, the console at /, and /healthz.
-import type { RunEvent } from '../../core/result.js';
 import { TOOLSETS } from '../../executor.js';
 import { createHttpGateway } from '../../gateway/handler.js';
-import type { GatewayUser } from '../../gateway/options.js';
-import { toOneLine } from '../../util/text.js';
 import { loadConfig } from '../config/config.js';
 import { choosePool, readGatewayConfig } from '../config/gateway.js';
 import { CliError } from '../errors.js';
 import { createConsoleRoute } from '../http/console-route.js';
 import { DEFAULT_USER, readCredentials } from '../http/credentials.js';
 import { Listener } from '../http/listener.js';
+import { printRunEnd } from '../http/run-log.js';
 import { buildUserExecutor, warnOfUnmatchedPatterns } from '../http/user-tools.js';
 import type { Flags } from '../program.js';
 import { requireConfig, ServerManager } from '../server-manager.js';
 import { interruptSignal, unlessInterrupted } from '../shutdown.js';
 import { requireSandbox, startServers } from '../startup.js';
 import { chooseHistory, openDefaultStore, openStore } from '../stores.js';
-import { colorize, formatDuration, pluralize, printStderr } from '../terminal.js';
-
-const MAX_ID_CHARS = 200;
+import { colorize, printStderr, printWarning } from '../terminal.js';
 
 export async function serveHttpCommand(flags: Flags): Promise<void> {
   requireConfig(flags);
@@ -44,7 +40,13 @@ export async function serveHttpCommand(flags: Flags): Promise<void> {
   await unlessInterrupted(Promise.race([started, ready]));
   if (interruptSignal.aborted) return;
   const { tools, jwt, allowedOrigins, selfApprove, maxBodyBytes, maxRequestsPerMinute } = settings;
-  warnOfUnmatchedPatterns(tools, servers.buildExecutor()[TOOLSETS]());
+  warnOfUnmatchedPatterns(settings, servers.buildExecutor()[TOOLSETS]());
+  if (!servers.hasPolicy) printWarning('Every call runs without approval. To make writes wait for it, pass --ask.');
+  if (store === config.options.store && process.env.GLOVEBOX_ENCRYPTION_KEY !== undefined) {
+    printWarning(
+      "GLOVEBOX_ENCRYPTION_KEY is ignored, because the config has its own store. Set that store's encryptionKey.",
+    );
+  }
 
   const url = `${listener.url}mcp`;
   const gateway = createHttpGateway({
@@ -68,21 +70,18 @@ export async function serveHttpCommand(flags: Flags): Promise<void> {
     printStderr(`Token: ${madeToken}`);
     printStderr(`That is for the user '${DEFAULT_USER}' until this command ends. Set GLOVEBOX_TOKEN to keep a token.`);
   }
-  const serveConsole = createConsoleRoute({ listener, store, credentials: credentials.console, servers, tools });
+  const serveConsole = createConsoleRoute({
+    listener,
+    store,
+    credentials: credentials.console,
+    servers,
+    tools,
+    logsRuns: !flags.quiet,
+  });
 
   await listener.serve((request) => {
     const isForGateway = /^\/(mcp\/?$|healthz$|\.well-known\/)/.test(new URL(request.url).pathname);
     return isForGateway ? gateway.fetch(request) : serveConsole(request);
   }, started);
   await listener.drain(pool, gateway.close());
-}
-
-/** Prints one line for each run. Inputs and logs are left out, because they are users' data, and the console has them. */
-function printRunEnd(event: RunEvent, user: GatewayUser): void {
-  if (event.type !== 'run_end') return;
-  const { result } = event;
-  const status = result.status === 'error' ? `error (${result.error.kind})` : result.status;
-  const details = `${pluralize(result.calls.length, 'call')}, ${formatDuration(result.timings.totalMs)}`;
-  const run = toOneLine(`${user.id} ${result.runId}`, MAX_ID_CHARS);
-  printStderr(colorize(`${new Date().toISOString()} ${run} ${status}, ${details}`));
 }

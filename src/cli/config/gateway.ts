@@ -3,14 +3,13 @@
 import { formatPath, isRecord } from '../../../sandbox/json.js';
 import { JWT_OPTIONS, type JwtOptions } from '../../gateway/jwt.js';
 import { checkStrings, HTTP_GATEWAY_OPTIONS, type HttpGatewayOptions } from '../../gateway/options.js';
-import { checkToken } from '../../gateway/tokens.js';
+import { checkToken, maskId } from '../../gateway/tokens.js';
 import { createPool, type Pool, type PoolOptions } from '../../pool/pool.js';
 import { type Check, checkOptions, is, type OptionChecks } from '../../util/check-options.js';
-import { stringRecord } from '../../util/http.js';
 import { didYouMean } from '../../util/suggest.js';
 import { CliError, getErrorMessage } from '../errors.js';
 import type { Config } from './config.js';
-import type { ConfigFile } from './config-file.js';
+import { type ConfigFile, getAt } from './config-file.js';
 import { expandVariables } from './variables.js';
 
 type PassedOptions = 'allowedHosts' | 'allowedOrigins' | 'selfApprove' | 'maxBodyBytes' | 'maxRequestsPerMinute';
@@ -33,12 +32,18 @@ export interface ConsoleConfig {
   jwt?: { audience: string; approvers?: string[]; viewers?: string[] };
 }
 
+// A Map in a config in code would be read as empty.
+const checkById = is.matching(
+  (value) => isRecord(value) && !(Symbol.iterator in value),
+  "an object, with each entry under a person's id",
+);
+
 /** Builds the check of an object whose keys are people's ids. */
-function byId(check: Check): Check {
+function byId(check: Check, formatId = (id: string) => id): Check {
   return (value, label) => {
-    is.matching(isRecord, "an object, with each entry under a person's id")(value, label);
+    checkById(value, label);
     if (Object.hasOwn(value ?? {}, '')) throw new TypeError(`${label} has an empty id.`);
-    stringRecord(() => is.required(check))(value, label);
+    for (const [id, entry] of Object.entries(value ?? {})) is.required(check)(entry, formatPath(label, [formatId(id)]));
   };
 }
 
@@ -52,15 +57,18 @@ const GATEWAY_CHECKS: OptionChecks<GatewayConfig> = {
   selfApprove: HTTP_GATEWAY_OPTIONS.selfApprove,
   maxBodyBytes: HTTP_GATEWAY_OPTIONS.maxBodyBytes,
   maxRequestsPerMinute: HTTP_GATEWAY_OPTIONS.maxRequestsPerMinute,
-  tokens: byId(checkToken),
+  tokens: byId(checkToken, maskId),
   jwt: is.object(JWT_CHECKS),
   tools: byId(checkStrings),
   pool: is.anything,
   console: is.object({
-    tokens: byId(is.object({ token: checkToken, role: is.required(checkRole) })),
+    tokens: byId(is.object({ token: checkToken, role: is.required(checkRole) }), maskId),
     jwt: is.object({ audience: JWT_CHECKS.audience, approvers: checkStrings, viewers: checkStrings }),
   }),
 };
+
+/** Gemini CLI has these lists in a `tools` section of its own. */
+const GEMINI_TOOL_LISTS = ['core', 'allowed', 'exclude', 'confirmationRequired', 'sandboxAllowedPaths'];
 
 export function readGatewayConfig(file: ConfigFile | undefined): GatewayConfig {
   if (!file) return {};
@@ -70,6 +78,9 @@ export function readGatewayConfig(file: ConfigFile | undefined): GatewayConfig {
     const section = expandStrings(file.root.gateway ?? {}, 'gateway', { ...file, format: 'common' });
     checkOptions('gateway', section, GATEWAY_CHECKS, 'gateway.');
     checkAudiences(section as GatewayConfig);
+    if (/\/mcp\/?$/.test((section as GatewayConfig).url ?? '')) {
+      throw new Error('gateway.url must not end in /mcp. The console is at that address, and MCP is at /mcp under it.');
+    }
     return section as GatewayConfig;
   } catch (error) {
     throw new CliError(`${file.path}: ${getErrorMessage(error)}`);
@@ -89,10 +100,17 @@ export function choosePool({ options, file }: Config, { pool }: GatewayConfig): 
 /** The rest of the file may hold any of a client's own settings, so only these mistakes can be told from those. */
 function refuseMisplacedKeys({ root }: ConfigFile): void {
   for (const key of Object.keys(root).filter((key) => key !== 'gateway')) {
-    if (['selfApprove', 'tokens', 'jwt'].includes(key)) throw new Error(`${key} belongs in the "gateway" section.`);
+    if (isGatewaySetting(key, root[key])) throw new Error(`${key} belongs in the "gateway" section.`);
     const suggestion = root.gateway === undefined && didYouMean(key, ['gateway']);
     if (suggestion) throw new Error(`it has a section "${key}".${suggestion}`);
   }
+}
+
+function isGatewaySetting(key: string, value: unknown): boolean {
+  if (key === 'console') return (getAt(value, ['tokens']) ?? getAt(value, ['jwt'])) !== undefined;
+  if (key !== 'tools') return Object.hasOwn(GATEWAY_CHECKS, key) && key !== 'url';
+  const entries = Object.entries(isRecord(value) ? value : {});
+  return entries.some(([name, list]) => Array.isArray(list) && !GEMINI_TOOL_LISTS.includes(name));
 }
 
 function expandStrings(value: unknown, key: string, file: ConfigFile): unknown {

@@ -86,14 +86,17 @@ export function readToolPolicy(server: string, reader: EntryReader): Policy | un
     readRules(reader, 'tools.exclude', geminiNames),
     readRules(reader, 'excludeTools', geminiNames),
   ];
-  const askRules = readRules(reader, 'permissions.ask', claudeNames);
+  const askRules = [
+    readRules(reader, 'permissions.ask', claudeNames),
+    readRules(reader, 'tools.confirmationRequired', geminiNames),
+  ];
   const hasModes = DEFAULT_MODE_KEY in reader.fields || modes.size > 0;
-  if (!hasModes && [...denyRules, askRules].every(({ isEmpty }) => isEmpty)) return undefined;
+  if (!hasModes && [...denyRules, ...askRules].every(({ isEmpty }) => isEmpty)) return undefined;
 
   return (call) => {
     const denial = denyRules.find(({ matches }) => matches(call.tool));
     if (denial) return { deny: `The config's ${denial.key} forbids this tool.` };
-    return askRules.matches(call.tool) ? 'ask' : (modes.get(call.tool) ?? defaultMode)(call);
+    return askRules.some(({ matches }) => matches(call.tool)) ? 'ask' : (modes.get(call.tool) ?? defaultMode)(call);
   };
 }
 

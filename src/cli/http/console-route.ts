@@ -10,6 +10,7 @@ import { interruptSignal } from '../shutdown.js';
 import { colorize, printStderr } from '../terminal.js';
 import type { Credentials } from './credentials.js';
 import type { Listener } from './listener.js';
+import { withRunLog } from './run-log.js';
 import { buildUserExecutor } from './user-tools.js';
 
 interface ConsoleRouteOptions {
@@ -19,17 +20,22 @@ interface ConsoleRouteOptions {
   /** Without servers, the console is read-only. */
   servers: ServerManager | undefined;
   tools: GatewayConfig['tools'];
+  /** Whether to print a line for each run that a decision resumes. */
+  logsRuns?: boolean;
 }
 
 /** Returns the handler for every path that is not the gateway's, and prints where the console is. */
-export function createConsoleRoute({ listener, store, credentials, servers, tools }: ConsoleRouteOptions) {
+export function createConsoleRoute({ listener, store, credentials, servers, tools, logsRuns }: ConsoleRouteOptions) {
   if (!store.log) throw new CliError("The config's store has no `log`, so the console cannot list its runs.");
   const handle = createConsole({
     store,
     authenticate: credentials.authenticate,
     ...(servers && {
-      executorFor: (scope) =>
-        scope === undefined ? servers.buildExecutor() : buildUserExecutor(servers, tools, scope),
+      executorFor(scope) {
+        if (scope === undefined) return servers.buildExecutor();
+        const executor = buildUserExecutor(servers, tools, scope);
+        return executor && logsRuns ? withRunLog(executor, scope) : executor;
+      },
       servers: () => servers.listHealth(),
     }),
   });
