@@ -55,7 +55,8 @@ export class Placement {
       if (this.noisy.isThrottled(tenant) || !this.#mayAddWorker(role, tenant)) continue;
       wanted[role] += sharing === 'tenant' || this.noisy.has(tenant) ? 1 : countWaiting(tenant);
     }
-    const spares = this.workers.size > 0 ? 1 : 0;
+    // No spare starts before the first run, because it would take a core from the compiler while that starts.
+    const spares = this.#count(({ totalRuns }) => totalRuns > 0) > 0 ? 1 : 0;
     const missing =
       wanted.shared + wanted.quarantine + wanted.alone + spares - this.#count((each) => this.#isFree(each));
     const extra = this.#count(({ role }) => role === 'alone') + wanted.alone + wanted.quarantine;

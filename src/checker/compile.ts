@@ -42,7 +42,7 @@ async function runStages(
     code === undefined ? [createError(source.search(/\S/), 'invalid_syntax', UNCLOSED_FENCE)] : precheck(file, nodes);
   if (errors.length > 0) return buildRejection(getErrorKind(errors), buildDiagnostics(file, errors));
 
-  const normalised = normalise(file, nodes);
+  const normalised = normalise(file, nodes, options.hasInput);
   // esbuild runs in a process of its own, so it transpiles while this one checks.
   const transpiling = transpile(file, normalised);
   const checked = modules && checkScript(file, normalised, modules, options);

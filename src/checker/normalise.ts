@@ -32,12 +32,13 @@ interface Edit {
 const insert = (at: number, text: string): Edit => ({ start: at, end: at, text });
 const replace = (node: TS.Node, text: string, end = node.end): Edit => ({ start: node.getStart(), end, text });
 
-export function normalise(file: TS.SourceFile, nodes: readonly TS.Node[]): Normalised {
+/** With `hasInput`, a script that is a function is called with `input`. */
+export function normalise(file: TS.SourceFile, nodes: readonly TS.Node[], hasInput = false): Normalised {
   // A default export or an anonymous function needs a name that the script does not use.
   let generatedName = 'entry';
   for (let count = 0; file.text.includes(generatedName); count++) generatedName = `entry_${count}_`;
 
-  const { edits, tail } = planReturn(file, nodes, generatedName);
+  const { edits, tail } = planReturn(file, nodes, generatedName, hasInput ? ['input'] : []);
   edits.push(...file.statements.flatMap((statement) => removeModuleSyntax(statement, generatedName)));
 
   const insertions: Normalised['insertions'] = [];
@@ -82,8 +83,10 @@ function planReturn(
   file: TS.SourceFile,
   nodes: readonly TS.Node[],
   generatedName: string,
+  args: string[],
 ): { edits: Edit[]; tail: string } {
   const functions = findTopLevelFunctions(file, generatedName);
+  const call = `(${args.join()})`;
   const last = file.statements.findLast(isExecutable);
   const value = last && ts.isExpressionStatement(last) ? last.expression : undefined;
   const isUsed = (name: string) =>
@@ -92,23 +95,23 @@ function planReturn(
       const declaration = functions.get(name);
       return !ts.isExportSpecifier(node.parent) && !(declaration && contains(declaration, node));
     });
-  const insertReturn = (expression: TS.Expression, call: string) => ({
-    edits: [insert(expression.getStart(), ';return ('), insert(expression.end, `)${call};`)],
+  const insertReturn = (expression: TS.Expression, suffix: string) => ({
+    edits: [insert(expression.getStart(), ';return ('), insert(expression.end, `)${suffix};`)],
     tail: '',
   });
 
   if (value) {
     const inner = unwrap(value);
     if (isFunctionValue(inner) || (ts.isIdentifier(inner) && functions.has(inner.text)))
-      return insertReturn(value, '()');
+      return insertReturn(value, call);
   }
   const exported = findDefaultExport(file, generatedName);
   if (exported !== undefined && !(functions.has(exported) && isUsed(exported))) {
-    return { edits: [], tail: `return typeof ${exported} === "function" ? ${exported}() : ${exported};` };
+    return { edits: [], tail: `return typeof ${exported} === "function" ? ${exported}${call} : ${exported};` };
   }
   if (!(last && ts.isReturnStatement(last))) {
-    const entry = findEntryFunction(file, functions, isUsed);
-    if (entry !== undefined) return { edits: [], tail: `return ${entry}();` };
+    const entry = findEntryFunction(file, functions, isUsed, args.length);
+    if (entry !== undefined) return { edits: [], tail: `return ${entry}${call};` };
   }
   // A final assignment is not returned: `state.rows = rows` is written to keep the rows out of the result.
   return value && !isAssignment(unwrap(value)) ? insertReturn(value, '') : { edits: [], tail: '' };
@@ -164,6 +167,7 @@ function findEntryFunction(
   file: TS.SourceFile,
   functions: Map<string, FunctionValue>,
   isUsed: (name: string) => boolean,
+  argumentCount: number,
 ): string | undefined {
   if (functions.has('main')) return isUsed('main') ? undefined : 'main';
   const hasEffect = (node: TS.Node) =>
@@ -175,8 +179,8 @@ function findEntryFunction(
   const [only, another] = [...functions].filter(([name]) => !isUsed(name));
   if (!only || another) return undefined;
   const [name, { parameters }] = only;
-  const hasNoRequiredParameters = parameters.every(
-    (parameter) => parameter.initializer ?? parameter.questionToken ?? parameter.dotDotDotToken,
-  );
-  return hasNoRequiredParameters ? name : undefined;
+  const needsNoMoreArguments = parameters
+    .slice(argumentCount)
+    .every((parameter) => parameter.initializer ?? parameter.questionToken ?? parameter.dotDotDotToken);
+  return needsNoMoreArguments ? name : undefined;
 }

@@ -35,7 +35,8 @@ export async function compileScript(
     if ('error' in compiled) throw new RunFailure(compiled.error);
     const { script } = compiled;
     // A saved script is the host's own code, and the model could not correct it, so it is not checked.
-    const transpile = (code: string) => pool.compilers.compile({ ...job, source: code, modules: undefined });
+    const transpile = (code: string) =>
+      pool.compilers.compile({ ...job, source: code, modules: undefined, hasInput: true });
     const scripts = savedScripts && (await loadSavedScripts(script, savedScripts, transpile));
     return { script, environment: { input, timeZone, scripts } };
   } finally {

@@ -93,6 +93,17 @@ test('a validation that was under way when its host stopped is made again', asyn
   expect(valueIn(await executor.resume(runId, { decisions: {} }))).toBe(2);
 });
 
+test.each([
+  'async (input) => input.n + 1',
+  'export default ({ n }) => n + 1',
+  'async function main({ n }: { n: number }) { return n + 1 }',
+  'function next(given) { return given.n + 1 }',
+])('a script that is a function gets the input as its argument: %s', async (code) => {
+  const { executor } = create([{ name: 'next', code }]);
+  expect(valueIn(await executor.run('scripts.next({ n: 1 })'))).toBe(2);
+  expect(valueIn(await executor.run(code, { input: { n: 2 } }))).toBe(3);
+});
+
 test('`run` and `check` take an input too', async () => {
   const { executor } = create([]);
   expect(valueIn(await executor.run('input.n + 1', { input: { n: 1 } }))).toBe(2);
