@@ -7,7 +7,7 @@ import { buildScope } from './scopes.mjs';
 
 const POLL_MS = 250;
 
-/** Ends a case early and without a fault, because its host died while a write was in flight. */
+/** Ends a case early and without a fault, because a kill ended its host or its script during a write. */
 export class UnknownEffect extends Error {}
 
 const hasUnknownEffect = ({ calls }) => calls.some(({ write, effect }) => write && effect === 'unknown');
@@ -24,7 +24,7 @@ export class Client {
   /** The position in `hosts` of the host that was last used. */
   #position = Math.round(Math.random());
   #knownRunIds = new Set();
-  /** The result that the last `#send` returned is a crash, and the soak may have caused it. */
+  /** Whether the last result of `#send` is a crash that the soak may have caused. */
   #wasCrashed = false;
 
   /** `soak` has `hosts`, `ledger` and `count(event)`. The first host is never stopped. */
@@ -33,7 +33,7 @@ export class Client {
     this.#soak = soak;
   }
 
-  /** Returns the script's last result. Throws `UnknownEffect` if a host's death has cut off a write. */
+  /** Returns the script's last result. Throws `UnknownEffect` if a kill has cut off a write. */
   async run(code, options = {}) {
     let result = await this.#start(code, options);
     while (result.status === 'paused' || this.#wasCrashed) {
@@ -47,7 +47,7 @@ export class Client {
     }
     if (!hasUnknownEffect(result)) return result;
 
-    assert.ok(this.lostHost, `A write was cut off on a healthy host: ${JSON.stringify(result.error)}`);
+    assert.ok(this.lostHost || this.wasRetried, `A write was cut off for no reason: ${JSON.stringify(result.error)}`);
     assert.equal(result.error?.kind, 'tool');
     // A retry must not send that write again. It either fails, or asks and says that the write may be a repeat.
     const retried = await this.#start(code, { ...options, retryOf: result.runId });
