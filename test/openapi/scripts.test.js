@@ -58,7 +58,7 @@ test('a script reads a body, and follows Link headers, with no complaint from th
 
 test.each([
   ['return (await modules.api.list())[0].titel', 'unknown_field'],
-  ['return (await modules.api.list()).map((issue) => issue.parent.titel)', 'unknown_field'],
+  ['return (await modules.api.list()).map((issue) => issue.parent?.titel)', 'unknown_field'],
   ['return (await modules.api.list({ withResponse: true })).body[0].titel', 'unknown_field'],
   ["return (await modules.api.create({ body: { title: 'a' } })).titel", 'unknown_field'],
   ['await modules.api.list({ pgae: 1 })', 'unknown_argument'],
