@@ -50,7 +50,8 @@ export class LegacyConnection {
   /** Stores a message if it is a cancellation or an answer. Throws `RunFailure` if the store fails. */
   async relay(message: unknown): Promise<void> {
     if (isJSONRPCNotification(message) && message.method === 'notifications/cancelled') {
-      await this.#put('cancellation', message.params?.requestId, 'true');
+      const id = message.params?.requestId;
+      if (isSpecType.RequestId(id)) await this.#put('cancellation', id, 'true');
     } else if (isJSONRPCResponse(message) && this.showsForms) {
       const isAnswer = 'result' in message && isSpecType.ElicitResult(message.result);
       const answer = isAnswer ? JSON.stringify(message.result) : undefined;

@@ -89,6 +89,12 @@ describe('limits', () => {
     expect(await getStatus(gateway, { body: body.padEnd(101) })).toBe(413);
   });
 
+  it('does not take a cancellation with a deeply nested id for a failure of the store', async () => {
+    const requestId = '['.repeat(100_000) + ']'.repeat(100_000);
+    const body = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":${requestId}}}`;
+    expect(await getStatus(openGateway(), { body, headers: { 'mcp-session-id': 'one' } })).toBe(202);
+  });
+
   it('counts a request that is too large, and does not read the body of one that is over the rate', async () => {
     const gateway = openGateway({ maxBodyBytes: 10, maxRequestsPerMinute: 1 });
     expect(await getStatus(gateway)).toBe(413);
