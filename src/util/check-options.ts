@@ -52,7 +52,8 @@ export const is = {
   wholeNumber(min = 1, max = MAX_INT32): Check {
     return (value, label) => {
       if (value === undefined || (Number.isInteger(value) && Number(value) >= min && Number(value) <= max)) return;
-      const given = typeof value === 'number' ? value : `a ${typeof value}`;
+      const kind = typeof value === 'object' ? 'an object' : `a ${typeof value}`;
+      const given = typeof value === 'number' || value === null ? value : kind;
       throw new RangeError(`${label} must be a whole number from ${min} to ${max}, not ${given}.`);
     };
   },
