@@ -49,7 +49,8 @@ test('workers that keep failing at start are tried less and less often, until on
 });
 
 test('a burst of runs that are aborted before they have isolates leaves their worker as it was', async () => {
-  const pool = ownPool({ workers: 1 });
+  // With less memory, the pool would hold most of the runs back.
+  const pool = ownPool({ workers: 1, workerMemoryMb: 65_536 });
   const executor = createExecutor({ modules: [toolsOf({ write: () => {} })], pool, policy: () => 'ask' });
   const paused = await Promise.all(Array.from({ length: 300 }, () => executor.run('await modules.t.write()')));
   await eventually(() => expect(pool.stats().workers).toMatchObject([{ runs: 0 }]));

@@ -125,7 +125,8 @@ async function checkSandbox(): Promise<Finding[]> {
 
 /** Reports the walls that a pool's options put up. One that is down is `skipped`, unless the config asks for it. */
 async function checkOptionalWalls(config: Config | undefined): Promise<Finding[]> {
-  const gateway = readGatewayConfig(config?.file);
+  // A config with no such section may use the gateway's keys for something else.
+  const gateway = config?.file?.root.gateway === undefined ? {} : readGatewayConfig(config.file);
   const pool = config && (config.options.pool || gateway.pool) ? choosePool(config, gateway) : undefined;
   const [status, detail] = SHARING[getPoolInternals(pool).workers.sharing];
   return [await checkConfinement(pool), { subject: 'Tenants', status, detail }];
