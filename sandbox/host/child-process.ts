@@ -70,7 +70,13 @@ export class ConfinedProcess<Outgoing extends Message> {
   constructor(options: ConfinedProcessOptions) {
     this.#options = options;
     const { readable, wrap = (command) => command } = options;
-    const flags = [PERMISSION_FLAG, '--no-warnings', ...readable.map((path) => `--allow-fs-read=${path}`)];
+    // A garbage collection that waits for helper threads stalls whenever the other cores are busy.
+    const flags = [
+      PERMISSION_FLAG,
+      '--no-warnings',
+      '--single-threaded-gc',
+      ...readable.map((path) => `--allow-fs-read=${path}`),
+    ];
     const { command, args } = wrap({ command: process.execPath, args: [...flags, ...options.args], readable });
     // This module is slow to load, so it is loaded at first use.
     const { spawn } = process.getBuiltinModule('node:child_process');
