@@ -6,7 +6,7 @@ import { addWarning } from '../journal/run-state.js';
 import type { Tool } from '../modules/toolset.js';
 import { abortable, withTimeout } from '../util/abort.js';
 import { Semaphore } from '../util/semaphore.js';
-import { TimeSlicer } from '../util/time-slicer.js';
+import { runCharged, TimeSlicer } from '../util/time-slicer.js';
 import { mayWrite } from './abandonment.js';
 import { Call } from './call.js';
 import { type CallContext, RUN_ENDED } from './call-context.js';
@@ -29,7 +29,7 @@ export class CallTracker {
     const toolSignal = this.#toolController.signal;
     // Every call in flight may add a listener, and Node would warn of a leak at ten.
     setMaxListeners(0, toolSignal);
-    const concurrency = new Semaphore(run.limits.maxConcurrentCalls);
+    const concurrency = new Semaphore(run.limits.maxConcurrentCalls, toolSignal);
     const history = new CallHistory(run);
     this.#context = { ...context, history, toolSignal, concurrency, decidedCalls: [], slicer: new TimeSlicer() };
     this.#calls = run.calls.map((_, index) => new Call(run, index, host.emit));
@@ -48,7 +48,7 @@ export class CallTracker {
    * Throws `RunFailure` at once if the request breaks a limit.
    */
   start(request: CallRequest): Promise<CallState> {
-    const { call, parsed } = receiveCall(request, this.#context);
+    const { call, parsed } = runCharged(() => receiveCall(request, this.#context));
     this.#calls.push(call);
     return this.#execute(call, parsed);
   }

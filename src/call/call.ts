@@ -6,6 +6,7 @@ import { type RunState, roundMs } from '../journal/run-state.js';
 import type { WriteMatch } from '../journal/write-history.js';
 import type { ValidInput } from '../modules/invocation.js';
 import type { ToolError } from '../modules/tool-error.js';
+import { runCharged } from '../util/time-slicer.js';
 import type { ApprovalRequest } from './hooks.js';
 import type { RunContext } from './run-context.js';
 
@@ -148,7 +149,7 @@ export class Call {
     const { state, emit } = this;
     if (!emit) return;
     const { input, sent, decision } = state;
-    const call = toCallRecord({ ...state, ...copyJson({ input, sent, decision }), ...copies });
+    const call = toCallRecord({ ...state, ...runCharged(() => copyJson({ input, sent, decision })), ...copies });
     emit({ type, runId: this.run.runId, call: attachCause(call, state) });
   }
 }

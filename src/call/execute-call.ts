@@ -19,6 +19,7 @@ import { parseOutput } from '../modules/large-json/parse.js';
 import { stringifyInSlices } from '../modules/large-json/stringify.js';
 import { ToolError } from '../modules/tool-error.js';
 import { once } from '../util/memoize.js';
+import { runCharged } from '../util/time-slicer.js';
 import { applyRunApproval } from './approvals.js';
 import { validateApprovedInput } from './approved-input.js';
 import { Call } from './call.js';
@@ -130,7 +131,7 @@ async function authorizeAndSend(
   if (earlier?.effect === 'done') return reuseResult(call, earlier);
 
   // 4. Ask the policy. It is asked again after an approval, and its denial still wins.
-  const getToolCall = once(() => buildToolCall(call, request.input as Json, invocation, context));
+  const getToolCall = once(() => runCharged(() => buildToolCall(call, request.input as Json, invocation, context)));
   const verdict = host.policy ? await askPolicy(host.policy, getToolCall(), invocation) : 'allow';
   // A changed input needs approval again, even if the policy now allows it.
   if (changed) return verdict === 'allow' ? { reason: call.state.approvalReason } : verdict;
@@ -144,7 +145,7 @@ async function authorizeAndSend(
 
   // 6. Wait for a turn, and send the call, through `aroundCall` if there is one.
   call.enter('queued');
-  const acquired = concurrency.tryAcquire() || (await concurrency.acquire(toolSignal));
+  const acquired = concurrency.tryAcquire() || (await concurrency.acquire());
   try {
     throwIfRunEnded(context);
     const send = (signal: AbortSignal) => sendToTool(call, invocation, input, signal, context);

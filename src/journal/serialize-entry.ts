@@ -50,8 +50,8 @@ function splitIntoPieces(entry: Entry): Piece[] {
       pieces.push({ prefix: `${prefix}{` });
       for (const [index, [name, field]] of fields.entries()) {
         const label = `${index === 0 ? '' : ','}${JSON.stringify(name)}:`;
-        // The outcome is not split, because the value that the script returned could make millions of pieces.
-        if (name === 'outcome') pieces.push({ prefix: label, value: field });
+        // These are not split, because a script's input or its returned value could make millions of pieces.
+        if (name === 'outcome' || name === 'environment') pieces.push({ prefix: label, value: field });
         else split(field, label);
       }
       pieces.push({ prefix: '}' });

@@ -97,7 +97,8 @@ function runSlice<Result>(steps: Steps<Result>, untilMs: number): { value: Resul
   return undefined;
 }
 
-function runCharged<Result>(work: () => Result): Result {
+/** Runs work that cannot wait, and counts its time, so that the work which follows it waits for another turn. */
+export function runCharged<Result>(work: () => Result): Result {
   const startedAt = performance.now();
   try {
     return work();
