@@ -1,4 +1,4 @@
-// Type-checks the code in every page, and runs the README's. guide.test.js runs the guide's.
+// Type-checks the code in every page, and runs the README's. guide.stress.test.js runs the guide's.
 import { dirname, join, relative } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';

@@ -68,6 +68,7 @@ test.each([
   ['an argument of very many fields', "await modules.t.echo({ ...'x'.repeat(2e5) })", 'limit', 'input_too_large'],
   ['half a million broken bounds', 'await modules.strict.bounds(new Array(499e3).fill(0))', 'tool', 'invalid_input'],
   ['millions of missing fields', 'await modules.strict.fields(new Array(249e3).fill({}))', 'tool', 'invalid_input'],
+  ['a flood of calls', 'for (;;) modules.t.hang()', 'limit', 'too_many_calls'],
 ])('%s is stopped', (_, code, kind, errorCode) => expectStopped(code, kind, errorCode));
 
 test('the largest run that can pause is stored and resumed', async () => {

@@ -31,7 +31,6 @@ const NESTED = 'let deep = []; for (let i = 0; i < 1e5; i++) deep = [deep];';
 test.each([
   ['deep recursion', 'const f = () => f() + 1; f()', 'runtime', 'exception'],
   ['a flood of timers', 'for (;;) setTimeout(() => {}, 1e6)', 'limit', 'too_many_timers'],
-  ['a flood of calls', 'for (;;) modules.t.hang()', 'limit', 'too_many_calls'],
   ['a huge value', "return 'x'.repeat(3e7)", 'limit', 'return_too_large'],
   ['a deeply nested argument', `${NESTED} await modules.t.echo(deep)`, 'limit', 'too_deep'],
   ['a deeply nested value', `${NESTED} return deep`, 'limit', 'too_deep'],
