@@ -3,7 +3,7 @@ import { isRecord, type Json } from '../../sandbox/json.js';
 import type { Issue, Schema } from '../schema/schema.js';
 import { runAsSlice, runAtOnce, runInSlices, type Steps } from '../util/time-slicer.js';
 import { copyToJson, type JsonCopy, type Layout } from './large-json/copy.js';
-import { MAX_SMALL_KEYS, rememberKeys } from './large-json/known-keys.js';
+import { listKeys, MAX_SMALL_KEYS, rememberKeys } from './large-json/known-keys.js';
 import { stringifyCopy } from './large-json/stringify.js';
 import type { ToolOutput } from './toolset.js';
 
@@ -82,6 +82,14 @@ const lacksErrorText = ({ success, error }: Fields) => success === false && type
 function describeFailure({ error, message }: Fields, errorJson: string): string {
   if (error !== undefined && error !== null) return errorJson;
   return typeof message === 'string' ? message : 'The tool failed and gave no reason.';
+}
+
+/** Does the same for a value that only Glovebox holds. An object with too many keys to spread is changed in place. */
+export function addEnvelopeInPlace(value: Json | undefined): Json {
+  const keys = isRecord(value) && value.success === undefined ? listKeys(value) : [];
+  if (keys.length <= MAX_SMALL_KEYS) return toSuccessEnvelope(value);
+  rememberKeys(value as Fields, ['success'].concat(keys));
+  return Object.assign(value as Fields, { success: true });
 }
 
 /** Does the same as `toSuccessEnvelope` for a copy of any size, and keeps its layouts up to date. */

@@ -47,6 +47,7 @@ describe('outputSchemas', () => {
   it('gives scripts the same values as without it', async () => {
     const plain = await connectToEcho();
     const pinned = await connectToEcho({ outputSchemas: { rows: { ...ROWS_SCHEMA, additionalProperties: false } } });
+    const manyKeys = Object.fromEntries(Array.from({ length: 3000 }, (_, id) => [`k${id}`, id]));
     for (const result of [
       textResult(),
       textResult('hi'),
@@ -57,6 +58,8 @@ describe('outputSchemas', () => {
       textResult('{"success":false,"message":"no"}'),
       { ...textResult('A note.'), structuredContent: { a: 1 } },
       { structuredContent: [1] },
+      textResult(JSON.stringify(manyKeys)),
+      { structuredContent: manyKeys },
     ]) {
       expect(await callTool(pinned, 'rows', result)).toStrictEqual(await callTool(plain, 'rows', result));
     }

@@ -131,6 +131,17 @@ describe('text beside structuredContent', () => {
     });
   });
 
+  const ids = Array.from({ length: 3000 }, (_, id) => id);
+  const byId = Object.fromEntries(ids.map((id) => [`k${id}`, id]));
+  it.each([
+    ['list', { result: ids }, ids, ids.with(-1, 0)],
+    ['object', byId, byId, { ...byId, last: 0 }],
+  ])('is compared with a long %s to its end', async (_, structuredContent, same, other) => {
+    const reply = (copy) => callTool(module, 'reply', { ...textResult(JSON.stringify(copy)), structuredContent });
+    expect(await reply(same)).toEqual({ success: true, ...structuredContent });
+    expect(await reply(other)).toEqual({ success: true, ...structuredContent, text: JSON.stringify(other) });
+  });
+
   it.each([
     ['typed', { n: 1 }, { n: 1 }],
     ['reply', { text: 'Own' }, { success: true, text: 'Own' }],

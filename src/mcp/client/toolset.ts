@@ -2,7 +2,7 @@
 // each tool to the module's connection.
 import type { Json } from '../../../sandbox/json.js';
 import { CONTEXT_KEY, SECRETS_KEY, type ToolExtra } from '../../modules/extra.js';
-import { toSuccessEnvelope } from '../../modules/json-values.js';
+import { addEnvelopeInPlace } from '../../modules/json-values.js';
 import { createNameMatcher, listUnmatchedPatterns } from '../../modules/name-patterns.js';
 import type { Tool, Toolset } from '../../modules/toolset.js';
 import { resolveAnnotations } from '../../modules/trust.js';
@@ -93,7 +93,7 @@ function bindPinnedTool(tool: Tool, definition: McpTool, settings: McpSettings, 
     outputValidation: settings.outputValidation ?? 'warn',
     async invoke(input, extra) {
       const { value, ...rest } = await untypedTool.invoke(input, extra);
-      return { ...rest, value: toSuccessEnvelope(value as Json | undefined) };
+      return { ...rest, value: addEnvelopeInPlace(value as Json | undefined) };
     },
   };
 }
