@@ -3,7 +3,6 @@ import type { RunState } from '../journal/run-state.js';
 import type { WriteHistory } from '../journal/write-history.js';
 import type { Permit } from '../pool/admission.js';
 import type { Semaphore } from '../util/semaphore.js';
-import type { TimeSlicer } from '../util/time-slicer.js';
 import type { CallHistory } from './call-history.js';
 import type { RunContext } from './run-context.js';
 
@@ -27,8 +26,6 @@ export interface CallContext {
   concurrency: Semaphore;
   /** The work on the calls that people were asked about, as this execution restarted them. A denial waits for it. */
   decidedCalls: Promise<unknown>[];
-  /** Spreads the parsing and validation of many inputs over several turns of the event loop. */
-  slicer: TimeSlicer;
 }
 
 /** The reason with which tools' signals abort, and with which a call stops if its run ends before it is sent. */

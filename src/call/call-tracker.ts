@@ -6,7 +6,7 @@ import { addWarning } from '../journal/run-state.js';
 import type { Tool } from '../modules/toolset.js';
 import { abortable, withTimeout } from '../util/abort.js';
 import { Semaphore } from '../util/semaphore.js';
-import { runCharged, TimeSlicer } from '../util/time-slicer.js';
+import { runCharged } from '../util/time-slicer.js';
 import { mayWrite } from './abandonment.js';
 import { Call } from './call.js';
 import { type CallContext, RUN_ENDED } from './call-context.js';
@@ -24,14 +24,14 @@ export class CallTracker {
   readonly #active = new Map<Call, Promise<CallState>>();
   #mayWrite: boolean | undefined;
 
-  constructor(context: Omit<CallContext, 'history' | 'toolSignal' | 'concurrency' | 'decidedCalls' | 'slicer'>) {
+  constructor(context: Omit<CallContext, 'history' | 'toolSignal' | 'concurrency' | 'decidedCalls'>) {
     const { run, host } = context;
     const toolSignal = this.#toolController.signal;
     // Every call in flight may add a listener, and Node would warn of a leak at ten.
     setMaxListeners(0, toolSignal);
     const concurrency = new Semaphore(run.limits.maxConcurrentCalls, toolSignal);
     const history = new CallHistory(run);
-    this.#context = { ...context, history, toolSignal, concurrency, decidedCalls: [], slicer: new TimeSlicer() };
+    this.#context = { ...context, history, toolSignal, concurrency, decidedCalls: [] };
     this.#calls = run.calls.map((_, index) => new Call(run, index, host.emit));
   }
 
@@ -67,7 +67,10 @@ export class CallTracker {
         replyWithError(call, interruptedError(call, 'its host stopped'), this.#context);
         return Promise.resolve(call.state);
       }
-      return this.#execute(call, parseRequest(request));
+      return this.#execute(
+        call,
+        runCharged(() => parseRequest(request)),
+      );
     });
   }
 

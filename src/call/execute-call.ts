@@ -45,12 +45,12 @@ export interface ParsedRequest {
 
 /** Adds a call to the run. Throws `RunFailure` if the request breaks one of the run's limits. */
 export function receiveCall(request: CallRequest, context: CallContext): { call: Call; parsed: ParsedRequest } {
-  const { run, host, earlierWrites, permit, slicer } = context;
+  const { run, host, earlierWrites, permit } = context;
   const { module, tool } = request;
   if (run.calls.length >= run.limits.maxCalls) throw new RunFailure(limitError('maxCalls', run.limits));
   checkPayload(request.text, 'maxToolInputBytes', run, permit);
 
-  const parsed = slicer.runNow(() => parseRequest(request));
+  const parsed = parseRequest(request);
   const input = parsed.input instanceof Error ? null : parsed.input;
   const fingerprint = computeFingerprint({ module, tool, input });
   const idempotencyKey = earlierWrites.nextIdempotencyKey(fingerprint);
@@ -110,7 +110,7 @@ async function authorizeAndSend(
   request: ParsedRequest,
   context: CallContext,
 ): Promise<CallOutput | ApprovalRequest> {
-  const { host, earlierWrites, slicer, concurrency, toolSignal } = context;
+  const { host, earlierWrites, concurrency, toolSignal } = context;
 
   // 1. Find the tool. A call that a person has rejected stops here.
   const invocation = findTool(call.state, context);
@@ -120,7 +120,7 @@ async function authorizeAndSend(
   }
 
   // 2. Validate the input.
-  const { input, changed } = await slicer.run(() => validateInput(call, request.input, invocation, context));
+  const { input, changed } = await validateInput(call, request.input, invocation, context);
 
   // 3. If an earlier attempt has made this write, return its result and do not make it again.
   //    If the call might be a read whose result is out of date, the script must say which it wants.

@@ -9,7 +9,7 @@ import type { Approval } from '../core/result.js';
 import { parseInSlices } from '../modules/large-json/parse.js';
 import { randomId, sha256 } from '../util/hash.js';
 import { measureValue } from '../util/json-size.js';
-import { TimeSlicer } from '../util/time-slicer.js';
+import { runAsLastSlice, runAsSlice } from '../util/time-slicer.js';
 import { listApprovals } from './approval-ids.js';
 import { fromFormat1, type StoredRun } from './format-1.js';
 import { type Cursor, createCursor, type Entry, readEntries, writeProgress, writeResult } from './format-2.js';
@@ -101,7 +101,7 @@ export async function encodeRecord(
   const serialized = await serializeEntry(entry, maxBytes - usedBytes);
   if (!serialized) throw new RunFailure(limitError('maxStoredBytes', limits));
 
-  const digest = await new TimeSlicer().finish(() => extendDigest(previous?.digest ?? '', serialized.text));
+  const digest = await runAsLastSlice(() => extendDigest(previous?.digest ?? '', serialized.text));
   const bytes = usedBytes + serialized.bytes;
   const header: Header = {
     saveId: randomId(),
@@ -170,19 +170,18 @@ export interface DecodedRecord {
 
 /** Throws `RunFailure` if the record is damaged, or comes from a later release. */
 export async function decodeRecord(value: string, logEntries: readonly string[] = []): Promise<DecodedRecord> {
-  const slicer = new TimeSlicer();
   const { header } = decodeHeader(value);
   const { checksum, json, entry } = splitValue(value);
   if (!header) {
-    const isIntact = await slicer.run(() => computeChecksum(json) === checksum);
+    const isIntact = await runAsSlice(() => computeChecksum(json) === checksum);
     if (!isIntact) throw corruptRecordFailure('Its checksum does not match.');
-    return { run: await fromFormat1(await slicer.finish(() => JSON.parse(json) as StoredRun)) };
+    return { run: await fromFormat1(await runAsLastSlice(() => JSON.parse(json) as StoredRun)) };
   }
 
   const texts = entry === undefined ? logEntries : [entry];
   if (texts.length === 0) throw corruptRecordFailure('It was saved in a log, which this store does not offer.');
   let digest = '';
-  for (const text of texts) digest = await slicer.run(() => extendDigest(digest, text));
+  for (const text of texts) digest = await runAsSlice(() => extendDigest(digest, text));
   if (digest !== header.digest) throw corruptRecordFailure('Its entries do not match their checksum.');
 
   const entries: Entry[] = [];

@@ -3,7 +3,7 @@
 import type { Json } from '../../sandbox/json.js';
 import type { Limits } from '../core/limits.js';
 import { findFairShare } from '../util/fair-share.js';
-import { TimeSlicer } from '../util/time-slicer.js';
+import { runAsSlice } from '../util/time-slicer.js';
 import type { CallState } from './call-state.js';
 import { measureStoredBytes } from './serialize-entry.js';
 import { computeFingerprint } from './write-history.js';
@@ -16,7 +16,6 @@ const SHARE_OF_RECORD = 1 / 3;
  * needs to know what was read. Only writes keep their outputs, and the largest inputs and outputs are dropped first.
  */
 export async function trimCalls(calls: readonly CallState[], limits: Readonly<Limits>): Promise<CallState[]> {
-  const slicer = new TimeSlicer();
   const measure = (value: Json | undefined) => (value === undefined ? 0 : measureStoredBytes(value));
   const measured = [];
   for (const call of calls) {
@@ -32,7 +31,7 @@ export async function trimCalls(calls: readonly CallState[], limits: Readonly<Li
   for (const { call, output, inputBytes, outputBytes } of measured) {
     let copy: CallState = { ...call, output };
     if (inputBytes > maxBytes) {
-      const fingerprint = call.droppedInputFingerprint ?? (await slicer.run(() => computeFingerprint(call)));
+      const fingerprint = call.droppedInputFingerprint ?? (await runAsSlice(() => computeFingerprint(call)));
       copy = { ...copy, input: null, sent: undefined, droppedInputFingerprint: fingerprint };
     }
     if (outputBytes > maxBytes) copy = { ...copy, output: undefined, outputDropped: true };

@@ -4,7 +4,7 @@
 import type { Tool } from '../modules/toolset.js';
 import { toCanonicalJson } from '../util/canonical-json.js';
 import { sha256 } from '../util/hash.js';
-import { TimeSlicer } from '../util/time-slicer.js';
+import { runAsSlice } from '../util/time-slicer.js';
 import { type CallState, isNewWrite, parseCallId } from './call-state.js';
 
 /** What a retry inherits from the attempts before it. */
@@ -63,12 +63,11 @@ export class WriteHistory {
   static async create({ salt, earlierCalls }: RetryContext, calls: readonly CallState[]): Promise<WriteHistory> {
     const history = new WriteHistory(salt, calls);
     const writes = history.#writes;
-    const slicer = new TimeSlicer();
     // Finished writes are added first. They are the better match, and they replace an 'unknown' with the same key.
     for (const effect of ['done', 'unknown']) {
       for (const call of earlierCalls) {
         if (!call.write || call.effect !== effect || writes.has(call.idempotencyKey)) continue;
-        const validatedFingerprint = call.droppedInputFingerprint ?? (await slicer.run(() => computeFingerprint(call)));
+        const validatedFingerprint = call.droppedInputFingerprint ?? (await runAsSlice(() => computeFingerprint(call)));
         writes.set(call.idempotencyKey, { call, validatedFingerprint, position: 0 });
       }
     }

@@ -1,7 +1,6 @@
 // TRUSTED. An execution is the part of a run from one `run` or `resume` until the run ends or pauses. It connects the
 // script, which the `Replayer` keeps running, to the run's calls and timers. It also decides the run's outcome.
 
-import type { Json } from '../../sandbox/json.js';
 import type { Report } from '../../sandbox/protocol.js';
 import { CallTracker } from '../call/call-tracker.js';
 import { checkPayload } from '../call/payload-limits.js';
@@ -15,6 +14,7 @@ import { type Checkpointer, isTooLargeToStore } from '../journal/checkpointer.js
 import { appendEvent } from '../journal/journal.js';
 import { addWarning, isResumable, type RunState } from '../journal/run-state.js';
 import type { WriteHistory } from '../journal/write-history.js';
+import { parseInSlices, parseOutput } from '../modules/large-json/parse.js';
 import type { Permit } from '../pool/admission.js';
 import type { PoolInternals } from '../pool/pool.js';
 import { warnOfMissingFields } from './missing-fields.js';
@@ -38,7 +38,7 @@ type Ending = RunOutcome | Error;
 export class Execution {
   /** True once the script has started or, in a resumed run, once its replay has caught up. */
   hasStarted = false;
-  /** Aborted once, at the end. Its reason is the outcome, a `RunFailure`, or another `Error`. */
+  /** Aborted once, at the end. Its reason is the outcome or a promise of it, a `RunFailure`, or another `Error`. */
   readonly #runEnd = new AbortController();
   readonly #timers: Timers;
   readonly #calls: CallTracker;
@@ -212,8 +212,17 @@ export class Execution {
       const message = 'The script returned before all its timers fired, so their callbacks did not run.';
       addWarning(this.run, { code: 'timers_dropped', message });
     }
-    const value = valueText === '' ? undefined : (JSON.parse(valueText) as Json);
-    this.#end({ status: 'ok', value, state: JSON.parse(stateText) as Json });
+    this.#end(this.#parseReturned(valueText, stateText));
+  }
+
+  async #parseReturned(valueText: string, stateText: string): Promise<RunOutcome> {
+    try {
+      return { status: 'ok', value: await parseOutput(valueText), state: await parseInSlices(stateText) };
+    } catch {
+      this.#replayer.killWorker("The worker sent a script's value that is not JSON.");
+      const message = "The script's sandbox broke while it returned the value.";
+      return { status: 'error', error: { kind: 'crash', code: 'worker_crashed', message } };
+    }
   }
 
   /** Ends the run if `work` throws `RunFailure`. Any other error is passed on: from a report, it kills the worker. */
@@ -231,7 +240,7 @@ export class Execution {
   }
 
   /** Only the first outcome counts. */
-  #end(outcome: RunOutcome): void {
+  #end(outcome: RunOutcome | Promise<RunOutcome>): void {
     this.#runEnd.abort(outcome);
   }
 

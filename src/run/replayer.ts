@@ -117,6 +117,11 @@ export class Replayer {
     this.#launched?.worker.stop(this.#launched.run);
   }
 
+  /** Kills the script's worker, for a protocol violation that was found only after its report was accepted. */
+  killWorker(violation: string): void {
+    this.#launched?.worker.child.kill('protocol_violation', violation);
+  }
+
   /** Wraps a callback so that it runs in this run's async context, and not at all after `stop`. */
   #bind<T>(callback: (value: T) => void): (value: T) => void {
     return (value) => this.#stopped || this.#asyncContext.runInAsyncScope(callback, undefined, value);

@@ -10,7 +10,7 @@ import { appendEvent } from '../journal/journal.js';
 import { fromJsonSchema } from '../schema/json-schema/index.js';
 import { describeIssues, type Schema } from '../schema/schema.js';
 import { getOrCreate } from '../util/memoize.js';
-import { TimeSlicer } from '../util/time-slicer.js';
+import { runAsSlice } from '../util/time-slicer.js';
 
 interface ValidationContext extends Pick<CallContext, 'run' | 'permit' | 'runEnd'> {
   savedScripts: SavedScripts | undefined;
@@ -19,7 +19,6 @@ interface ValidationContext extends Pick<CallContext, 'run' | 'permit' | 'runEnd
 export class Validations {
   /** The ids that are answered or under way. A replayed script asks about each of them again. */
   readonly #known = new Set<number>();
-  readonly #slicer = new TimeSlicer();
   #pending = 0;
 
   constructor(
@@ -48,9 +47,7 @@ export class Validations {
 
   async #answer(report: Report<'validate'>, script: StoredScript): Promise<void> {
     const { run, permit, runEnd, savedScripts } = this.context;
-    const answer = await this.#slicer.run(() =>
-      runEnd.signal.aborted ? undefined : validate(report, script, savedScripts),
-    );
+    const answer = await runAsSlice(() => (runEnd.signal.aborted ? undefined : validate(report, script, savedScripts)));
     if (!answer || runEnd.signal.aborted) return;
     chargeMemory(answer.text.length + VALIDATION_OVERHEAD_BYTES, run, permit);
     appendEvent(run.journal, answer.type, report.id, answer.text);

@@ -1,7 +1,7 @@
 // Encrypts stored text with AES-256-GCM. The place where the text is stored is its associated data, so that nobody can
 // move a record to another run or scope, or an entry to another position.
 import { once } from '../util/memoize.js';
-import type { TimeSlicer } from '../util/time-slicer.js';
+import { runAsLastSlice, runAsSlice } from '../util/time-slicer.js';
 import { CorruptRecordError } from './store.js';
 
 /** node:crypto is loaded on first use, because it is slow to load and most programs do not encrypt. */
@@ -26,7 +26,7 @@ export function isEncrypted(stored: string): boolean {
   return stored.startsWith(PREFIX);
 }
 
-/** Its methods take a `TimeSlicer`, which gives each step over a large value its own turn of the event loop. */
+/** Each step over a large value gets its own turn of the event loop. */
 export class Cipher {
   readonly #secrets: [Uint8Array, ...Uint8Array[]];
 
@@ -37,23 +37,23 @@ export class Cipher {
     this.#secrets = [parseSecret(current), ...older.map(parseSecret)];
   }
 
-  async encrypt(text: string, place: Place, slicer: TimeSlicer): Promise<string> {
+  async encrypt(text: string, place: Place): Promise<string> {
     const iv = crypto().randomBytes(IV_BYTES);
     const cipher = crypto().createCipheriv('aes-256-gcm', this.#secrets[0], iv).setAAD(toAssociatedData(place));
-    const plain = await slicer.run(() => Buffer.from(text));
-    const encrypted = await slicer.run(() =>
+    const plain = await runAsSlice(() => Buffer.from(text));
+    const encrypted = await runAsSlice(() =>
       Buffer.concat([iv, cipher.update(plain), cipher.final(), cipher.getAuthTag()]),
     );
-    return slicer.finish(() => PREFIX + encrypted.toString('base64'));
+    return runAsLastSlice(() => PREFIX + encrypted.toString('base64'));
   }
 
-  async decrypt(stored: string, place: Place, slicer: TimeSlicer): Promise<string> {
+  async decrypt(stored: string, place: Place): Promise<string> {
     // A plain value is refused, or anyone who can write to the store could plant a run.
     if (!isEncrypted(stored)) throw new CorruptRecordError('It is not encrypted, and this store has an encryptionKey.');
-    const encrypted = await slicer.run(() => Buffer.from(stored.slice(PREFIX.length), 'base64'));
+    const encrypted = await runAsSlice(() => Buffer.from(stored.slice(PREFIX.length), 'base64'));
     for (const secret of this.#secrets) {
-      const plain = await slicer.run(() => tryDecrypt(secret, place, encrypted));
-      if (plain) return slicer.finish(() => plain.toString());
+      const plain = await runAsSlice(() => tryDecrypt(secret, place, encrypted));
+      if (plain) return runAsLastSlice(() => plain.toString());
     }
     throw new CorruptRecordError(WRONG_KEY_MESSAGE);
   }

@@ -1,6 +1,5 @@
 // Wraps a store so that its values, headers and entries are encrypted. Keys and index fields stay plain.
 import { checkOptions, is, type OptionChecks } from '../util/check-options.js';
-import { TimeSlicer } from '../util/time-slicer.js';
 import { Cipher, type EncryptionKey, isEncrypted, WRONG_KEY_MESSAGE } from './cipher.js';
 import { CorruptRecordError, type LogItem, type RunLog, type Store } from './store.js';
 
@@ -21,13 +20,13 @@ export function encryptStore(store: Store, options: EncryptStoreOptions): Store 
 
   async function get(key: string) {
     const stored = await readEncrypted(() => store.get(key));
-    return stored && { value: await cipher.decrypt(stored.value, { key }, new TimeSlicer()), version: stored.version };
+    return stored && { value: await cipher.decrypt(stored.value, { key }), version: stored.version };
   }
 
   return {
     get,
     async compareAndSet(key, value, setOptions) {
-      return store.compareAndSet(key, await cipher.encrypt(value, { key }, new TimeSlicer()), setOptions);
+      return store.compareAndSet(key, await cipher.encrypt(value, { key }), setOptions);
     },
     ...(store.log && { log: encryptLog(store.log, cipher, get) }),
     ...(store.writeAhead !== undefined && { writeAhead: store.writeAhead }),
@@ -35,10 +34,10 @@ export function encryptStore(store: Store, options: EncryptStoreOptions): Store 
 }
 
 function encryptLog(log: RunLog, cipher: Cipher, get: Store['get']): RunLog {
-  async function decryptHeader({ key, header }: LogItem, slicer: TimeSlicer): Promise<string> {
+  async function decryptHeader({ key, header }: LogItem): Promise<string> {
     try {
       // A built-in store with no key of its own lists an encrypted header as empty, so that header is fetched.
-      return header ? await cipher.decrypt(header, { key }, slicer) : ((await get(key))?.value ?? '');
+      return header ? await cipher.decrypt(header, { key }) : ((await get(key))?.value ?? '');
     } catch (error) {
       if (error instanceof Error && error.name === 'CorruptRecordError') return '';
       throw error;
@@ -47,27 +46,24 @@ function encryptLog(log: RunLog, cipher: Cipher, get: Store['get']): RunLog {
 
   return {
     async append(key, header, options) {
-      const slicer = new TimeSlicer();
-      const entry = await cipher.encrypt(options.entry, { key, position: options.position }, slicer);
-      return log.append(key, await cipher.encrypt(header, { key }, slicer), { ...options, entry });
+      const entry = await cipher.encrypt(options.entry, { key, position: options.position });
+      return log.append(key, await cipher.encrypt(header, { key }), { ...options, entry });
     },
 
     async read(key) {
       const stored = await readEncrypted(() => log.read(key));
       if (!stored) return undefined;
-      const slicer = new TimeSlicer();
-      const value = await cipher.decrypt(stored.value, { key }, slicer);
+      const value = await cipher.decrypt(stored.value, { key });
       const entries: string[] = [];
       for (const [position, entry] of stored.entries.entries()) {
-        entries.push(await cipher.decrypt(entry, { key, position }, slicer));
+        entries.push(await cipher.decrypt(entry, { key, position }));
       }
       return { value, version: stored.version, entries };
     },
 
     async list(query) {
-      const slicer = new TimeSlicer();
       const items = await log.list(query);
-      return Promise.all(items.map(async (item) => ({ ...item, header: await decryptHeader(item, slicer) })));
+      return Promise.all(items.map(async (item) => ({ ...item, header: await decryptHeader(item) })));
     },
 
     remove: (key, version) => log.remove(key, version),

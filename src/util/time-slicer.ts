@@ -7,38 +7,6 @@ const SLICE_MS = 10;
 /** It waits twice, because the first immediate may run in this same turn, before any timer or I/O. */
 const waitForTurn = () => nextTurn().then(() => nextTurn());
 
-/** Spreads work over several turns of the event loop, so that a script with much data cannot block the host. */
-export class TimeSlicer {
-  #spentMs = 0;
-  #yielding: Promise<void> | undefined;
-
-  /** Runs `work`, after yielding if the current slice is used up. Only its time before its first await is counted. */
-  async run<T>(work: () => T | Promise<T>): Promise<T> {
-    while (this.#yielding) await this.#yielding;
-    return this.runNow(work);
-  }
-
-  /** Like `run`, but also yields afterwards if need be. Use it for the last piece, so that the caller starts a fresh slice. */
-  async finish<T>(work: () => T): Promise<T> {
-    const result = await this.run(work);
-    return this.run(() => result);
-  }
-
-  /** Runs `work` at once and counts its time. It is for work that cannot wait. */
-  runNow<T>(work: () => T): T {
-    const startedAt = performance.now();
-    const result = work();
-    this.#spentMs += performance.now() - startedAt;
-    if (this.#spentMs > SLICE_MS) {
-      this.#spentMs = 0;
-      this.#yielding ??= waitForTurn().then(() => {
-        this.#yielding = undefined;
-      });
-    }
-    return result;
-  }
-}
-
 /** Work that can be interrupted. It yields wherever the event loop may run, and returns its result. */
 export type Steps<Result> = Generator<void, Result, void>;
 
@@ -48,7 +16,7 @@ const FIRST_SLICE_MS = 100;
 /** Less time than this is carried over to the next turn, which spares small calls the cost of scheduling a reset. */
 const MIN_RESET_MS = 1;
 
-/** The time that `runInSlices` has taken in this turn of the event loop. All runs share it, as they share the thread. */
+/** The time that the work here has taken in this turn of the event loop. All runs share it, as they share the thread. */
 let spentInTurnMs = 0;
 let lastTurnInQueue: Promise<void> = Promise.resolve();
 
@@ -64,6 +32,12 @@ export function runInSlices<Result>(steps: Steps<Result>): Result | Promise<Resu
 /** Runs work that cannot be interrupted, such as a validator, in a turn that still has time for it. */
 export function runAsSlice<Result>(work: () => Result): Result | Promise<Result> {
   return spentInTurnMs < FIRST_SLICE_MS ? runCharged(work) : joinQueue().then(() => runCharged(work));
+}
+
+/** Like `runAsSlice`, but also waits afterwards if the turn is used up. It is for work that others' code follows. */
+export async function runAsLastSlice<Result>(work: () => Result): Promise<Result> {
+  const result = await runAsSlice(work);
+  return runAsSlice(() => result);
 }
 
 /** Runs `steps` to their end with no break. It is for work that cannot wait. */

@@ -1,5 +1,5 @@
 // Tests that a worker which breaks the protocol is killed, and that its message reaches no tool.
-import { createPool } from 'glovebox';
+import { createExecutor, createPool } from 'glovebox';
 import { afterAll, describe, expect, test } from 'vitest';
 import { encodeFrame } from '../../sandbox/ipc/frames.js';
 import { isRunning, isWorker } from '../support/processes.js';
@@ -47,6 +47,13 @@ describe('a worker that sends', () => {
     const { module, made } = office();
     expect(await evaluate('return modules.t.read(7)', { pool, modules: [module] })).toEqual({ read: 7 });
     expect(made).toEqual([['read', 7]]);
+    await eventually(() => expect(isRunning(pid)).toBe(false));
+  });
+
+  test('a returned value that is not JSON is ended, and its run fails', async () => {
+    const pid = await startFakeWorker(encodeFrame({ type: 'returned', run: 1, cpuMs: 0, text: '{\n{}' }));
+    const { error } = await createExecutor({ pool, modules: [] }).run('return 1');
+    expect(error).toMatchObject({ kind: 'crash', code: 'worker_crashed' });
     await eventually(() => expect(isRunning(pid)).toBe(false));
   });
 });
