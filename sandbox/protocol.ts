@@ -99,6 +99,8 @@ const isBoolean = (value: unknown): value is boolean => typeof value === 'boolea
 const isOptionalBoolean = (value: unknown): value is boolean | undefined => value === undefined || isBoolean(value);
 const isShortString = (value: unknown): value is string =>
   typeof value === 'string' && value.length <= MAX_FIELD_LENGTH;
+// This mark lets the build leave the checks of reports out of the guest, which would otherwise make them for each run.
+/* @__NO_SIDE_EFFECTS__ */
 const isOneOf =
   <const T>(...choices: T[]) =>
   (value: unknown): value is T =>
@@ -197,10 +199,8 @@ export type FromWorker =
   /** The run's isolate has been disposed of. This is the last message about the run. */
   | { type: 'released'; run: number };
 
-/** This is a Map so that a type such as `constructor` cannot match an inherited property. */
-const FIELD_CHECKS = new Map<unknown, [string, (value: unknown) => boolean][]>(
-  Object.entries(REPORT_FIELDS).map(([type, fields]) => [type, Object.entries(fields)]),
-);
+const isReportType = (type: unknown): type is Report['type'] =>
+  typeof type === 'string' && Object.hasOwn(REPORT_FIELDS, type);
 
 /** Validates a worker's message, and returns a copy with only the protocol's fields. Throws if it is malformed. */
 export function parseWorkerMessage(message: UncheckedMessage): FromWorker {
@@ -209,12 +209,12 @@ export function parseWorkerMessage(message: UncheckedMessage): FromWorker {
   if (type === 'load_failed') return { type, text };
   if (!isCount(run)) throw new Error('The worker sent a message without a valid run id.');
   if (type === 'released') return { type, run };
-  const checks = FIELD_CHECKS.get(type);
-  if (!checks) throw new Error('The worker sent a message of no known type.');
+  if (!isReportType(type)) throw new Error('The worker sent a message of no known type.');
 
+  const checks: Record<string, (value: unknown) => boolean> = REPORT_FIELDS[type];
   const report: Record<string, unknown> = { type, run, text };
-  for (const [name, isValid] of checks) {
-    if (!isValid(message[name]))
+  for (const name in checks) {
+    if (!checks[name]?.(message[name]))
       throw new Error(`The worker sent a '${type}' message with a malformed '${name}' field.`);
     if (message[name] !== undefined) report[name] = message[name];
   }

@@ -5,8 +5,6 @@ import { readPolyfill } from './bridge.js';
 import { define } from './define.js';
 import { preserveRandomState } from './random.js';
 
-const splitWords = (text: string) => text.split(' ');
-
 /** This is an allowlist, so that a newer V8 cannot add a global that nobody has reviewed, such as another clock. */
 const ALLOWED_GLOBALS = new Set(
   [
@@ -17,7 +15,7 @@ const ALLOWED_GLOBALS = new Set(
     'Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array',
     'Float32Array Float64Array BigInt64Array BigUint64Array',
     'Error AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError',
-  ].flatMap(splitWords),
+  ].join(' ').split(' '),
 );
 
 const iteratorPrototype: object = Object.getPrototypeOf(Object.getPrototypeOf([].values()));
@@ -60,8 +58,14 @@ export const evaluate: (source: string) => unknown = globalThis.eval;
 
 type Member = [owner: object, name: string];
 
-const listMembers = (groups: [object, string][]) =>
-  groups.flatMap(([owner, names]) => splitWords(names).map((name): Member => [owner, name]));
+/** This runs for every isolate, so it avoids iterators, which are slow in code that runs once. */
+function forEachMember(groups: [object, string][], visit: (owner: object, name: string) => void): void {
+  groups.forEach(({ 0: owner, 1: names }) => {
+    names.split(' ').forEach((name) => {
+      visit(owner, name);
+    });
+  });
+}
 
 /** For each missing member, this holds the accessor that takes its place until its polyfill is loaded. */
 const lazyAccessors = new Map<Member, PropertyDescriptor>();
@@ -82,10 +86,10 @@ function loadPolyfill(polyfill: string, members: Member[]): void {
 }
 
 export function installBuiltins(): void {
-  for (const name of Object.getOwnPropertyNames(globalThis)) {
+  Object.getOwnPropertyNames(globalThis).forEach((name) => {
     if (!ALLOWED_GLOBALS.has(name)) Reflect.deleteProperty(globalThis, name);
-  }
-  for (const member of listMembers(REMOVED_MEMBERS)) Reflect.deleteProperty(...member);
+  });
+  forEachMember(REMOVED_MEMBERS, Reflect.deleteProperty);
   // These symbols cannot be removed where V8 has them, so they are added where it does not.
   // They get the keys that esbuild's output falls back to.
   for (const name of ['dispose', 'asyncDispose']) {
@@ -97,9 +101,11 @@ export function installBuiltins(): void {
 
 /** Defines the members that are missing, so that the first use of one loads this file of polyfills/. */
 export function installLazily(polyfill: string, groups: [object, string][]): void {
-  const missing = listMembers(groups).filter((member) => !Object.hasOwn(...member));
-  for (const member of missing) {
-    const [owner, name] = member;
+  const missing: Member[] = [];
+  forEachMember(groups, (owner, name) => {
+    if (Object.hasOwn(owner, name)) return;
+    const member: Member = [owner, name];
+    missing.push(member);
     const descriptor = {
       configurable: true,
       get() {
@@ -112,5 +118,5 @@ export function installLazily(polyfill: string, groups: [object, string][]): voi
     };
     lazyAccessors.set(member, descriptor);
     Object.defineProperty(owner, name, descriptor);
-  }
+  });
 }

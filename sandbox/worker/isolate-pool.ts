@@ -99,7 +99,7 @@ export class IsolatePool {
       new Callback((name: string) => (Object.hasOwn(GUEST_POLYFILLS, name) ? GUEST_POLYFILLS[name] : '')),
     ];
     const execute = install.applySync(undefined, callbacks, { result: { reference: true } });
-    const guest: Guest = { isolate, execute: (command) => execute.apply(undefined, command) };
+    const guest: Guest = { isolate, execute: execute.apply.bind(execute, undefined) };
     return guest;
   }
 

@@ -20,7 +20,7 @@ let limitCheckTimer: NodeJS.Timeout | undefined;
 function onMessage(message: ToWorker): void {
   const { run } = message;
   if (message.type === 'launch') {
-    const sendReport = (report: object, canWait?: boolean) => send({ ...report, run } as FromWorker, canWait);
+    const sendReport = (report: object, canWait?: boolean) => send(Object.assign(report, { run }) as FromWorker, canWait);
     runners.set(run, new ScriptRunner(message, isolates, sendReport, () => release(run)));
     limitCheckTimer ??= setInterval(checkLimits, LIMIT_CHECK_INTERVAL_MS);
   } else if (message.type === 'stop') {
@@ -49,6 +49,8 @@ function start([isolatedVmFolder = '', defaultMemoryMb]: string[]): void {
   setFlagsFromString('--no-lazy');
   // An isolate is too short-lived to gain from compiling on a background thread.
   setFlagsFromString('--no-concurrent-sparkplug');
+  // With isolated-vm's own size of 1 MB, collecting garbage takes a quarter of the time of parsing a large result.
+  setFlagsFromString('--min-semi-space-size=2 --max-semi-space-size=2');
   isolates = new IsolatePool(isolatedVm, Number(defaultMemoryMb));
 }
 

@@ -81,7 +81,7 @@ export class ScriptRunner implements GuestListener {
     let report: GuestReport;
     try {
       // `run` and `cpuMs` are placeholders that let the report pass validation. They are replaced before it is sent.
-      report = parseWorkerMessage({ ...JSON.parse(header), run: 0, cpuMs: 0, text }) as GuestReport;
+      report = parseWorkerMessage(Object.assign(JSON.parse(header), { run: 0, cpuMs: 0, text })) as GuestReport;
     } catch {
       // The host would kill the whole worker for a malformed report, so this fails only the one run.
       const message = 'The script broke the sandbox runtime by rewriting built-ins.';
@@ -109,8 +109,6 @@ export class ScriptRunner implements GuestListener {
 
   async #runQueuedSteps(guest: Guest): Promise<void> {
     this.#stepping = true;
-    // isolated-vm captures the caller's stack on each call into an isolate. After an await, that stack is short.
-    await undefined;
     for (let command = this.#commands.shift(); command && !this.#stopped; command = this.#commands.shift()) {
       await this.#execute(guest, command);
       while (this.#finishRequested && !this.#stopped) {
@@ -128,7 +126,8 @@ export class ScriptRunner implements GuestListener {
 
   async #execute(guest: Guest, command: GuestCommand): Promise<void> {
     try {
-      await guest.execute(command);
+      // isolated-vm captures the caller's stack on each call into an isolate. In a promise's callback, that stack is short.
+      await Promise.resolve(command).then(guest.execute);
     } catch (error) {
       // The guest runtime catches every exception, so isolated-vm has either disposed of the isolate or found an
       // unhandled rejection.
@@ -146,7 +145,7 @@ export class ScriptRunner implements GuestListener {
     // The host is busy with the call, and can hear that the step has ended along with the next one. That saves waking it.
     const canWait = report.type === 'idle' && this.#lastReportType === 'call';
     this.#lastReportType = report.type;
-    this.send({ ...report, text, cpuMs } as Report, canWait);
+    this.send(Object.assign(report, { text, cpuMs }) as Report, canWait);
     if (isFinal) this.stop();
   }
 
