@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 let lastId = 0;
 
-export const quantile = (values, q) =>
-  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * q))];
+/** Returns the value of the nearest rank. */
+export const quantile = (values, q) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * q) - 1];
 
 export async function timeOnce(execute, workload) {
   const [script, expected] = workload(++lastId);

@@ -9,7 +9,7 @@ const ROUNDS = 5;
 const contenders = { ours: glovebox(TOOLS), peer: tanstack(TOOLS.map(({ name, handler }) => ({ name, handler }))) };
 
 const WORKLOADS = {
-  one: { title: 'One call (ms)', workload: oneCall, warmUps: 500, options: { turns: 10, burst: 10 } },
+  one: { title: 'One call (ms)', workload: oneCall, warmUps: 500, options: { turns: 30, burst: 10 } },
   sequence: { title: '200 calls in sequence (ms)', workload: sequence, warmUps: 50, options: { turns: 4, burst: 3 } },
   reduce: { title: 'Reducing a 1 MB result (ms)', workload: reduce(1), warmUps: 30, options: { turns: 5, burst: 3 } },
   throughput: {

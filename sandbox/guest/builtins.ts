@@ -15,7 +15,9 @@ const ALLOWED_GLOBALS = new Set(
     'Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array',
     'Float32Array Float64Array BigInt64Array BigUint64Array',
     'Error AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError',
-  ].join(' ').split(' '),
+  ]
+    .join(' ')
+    .split(' '),
 );
 
 const iteratorPrototype: object = Object.getPrototypeOf(Object.getPrototypeOf([].values()));

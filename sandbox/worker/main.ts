@@ -20,7 +20,8 @@ let limitCheckTimer: NodeJS.Timeout | undefined;
 function onMessage(message: ToWorker): void {
   const { run } = message;
   if (message.type === 'launch') {
-    const sendReport = (report: object, canWait?: boolean) => send(Object.assign(report, { run }) as FromWorker, canWait);
+    const sendReport = (report: object, canWait?: boolean) =>
+      send(Object.assign(report, { run }) as FromWorker, canWait);
     runners.set(run, new ScriptRunner(message, isolates, sendReport, () => release(run)));
     limitCheckTimer ??= setInterval(checkLimits, LIMIT_CHECK_INTERVAL_MS);
   } else if (message.type === 'stop') {

@@ -4,6 +4,7 @@ import { isRecord, type Json } from '../../sandbox/json.js';
 import type { CallState } from '../journal/call-state.js';
 import type { Invocation, ValidInput } from '../modules/invocation.js';
 import { toCanonicalJson } from '../util/canonical-json.js';
+import { runAsSlice } from '../util/time-slicer.js';
 
 /** If the input has changed this many times, it will never be the one that was approved. */
 const MAX_APPROVAL_REQUESTS = 3;
@@ -15,11 +16,11 @@ export async function validateApprovedInput(
   invocation: Invocation,
 ): Promise<{ input: ValidInput; changed: boolean }> {
   const input = await invocation.validateInput(written);
-  if (isSame(input.json, call.input)) return { input, changed: false };
+  if (await isSame(input.json, call.input)) return { input, changed: false };
 
   // Try again with the defaults that the person saw, so that the schema generates no new ones.
   const filled = await invocation.validateInput(fillMissingFields(written, call.input)).catch(() => undefined);
-  if (filled && isSame(filled.json, call.input)) return { input: filled, changed: false };
+  if (filled && (await isSame(filled.json, call.input))) return { input: filled, changed: false };
   if (call.approvalRequests < MAX_APPROVAL_REQUESTS) return { input, changed: true };
   throw invocation.createInvalidInputError(
     'Its schema gives another input each time, so none can be approved. Give every field.',
@@ -27,8 +28,12 @@ export async function validateApprovedInput(
 }
 
 /** Equal text is the usual case, and is far quicker to find than the canonical form. */
-function isSame(a: Json, b: Json): boolean {
-  return JSON.stringify(a) === JSON.stringify(b) || toCanonicalJson(a) === toCanonicalJson(b);
+async function isSame(a: Json, b: Json): Promise<boolean> {
+  for (const toText of [JSON.stringify, toCanonicalJson] as ((value: Json) => string)[]) {
+    const text = await runAsSlice(() => toText(a));
+    if (await runAsSlice(() => toText(b) === text)) return true;
+  }
+  return false;
 }
 
 /** Returns `written` with the fields that only `approved` has, at any depth. */

@@ -7,9 +7,9 @@ import { RunFailure, refused } from '../core/errors.js';
 import { type Limits, limitError } from '../core/limits.js';
 import type { Approval } from '../core/result.js';
 import { parseInSlices } from '../modules/large-json/parse.js';
-import { randomId, sha256 } from '../util/hash.js';
+import { randomId, sha256, sha256InSteps } from '../util/hash.js';
 import { measureValue } from '../util/json-size.js';
-import { runAsLastSlice, runAsSlice } from '../util/time-slicer.js';
+import { runAsLastSlice, runAsSlice, runInSlices } from '../util/time-slicer.js';
 import { listApprovals } from './approval-ids.js';
 import { fromFormat1, type StoredRun } from './format-1.js';
 import { type Cursor, createCursor, type Entry, readEntries, writeProgress, writeResult } from './format-2.js';
@@ -72,7 +72,8 @@ export interface EncodedRecord {
   end: LogEnd | undefined;
 }
 
-const extendDigest = (digest: string, entry: string) => sha256(digest + sha256(entry)).slice(0, 32);
+const extendDigest = async (digest: string, entry: string) =>
+  sha256(digest + (await runInSlices(sha256InSteps(entry)))).slice(0, 32);
 const computeChecksum = (json: string) => sha256(json).slice(0, CHECKSUM_LENGTH);
 
 /**
@@ -101,7 +102,7 @@ export async function encodeRecord(
   const serialized = await serializeEntry(entry, maxBytes - usedBytes);
   if (!serialized) throw new RunFailure(limitError('maxStoredBytes', limits));
 
-  const digest = await runAsLastSlice(() => extendDigest(previous?.digest ?? '', serialized.text));
+  const digest = await extendDigest(previous?.digest ?? '', serialized.text);
   const bytes = usedBytes + serialized.bytes;
   const header: Header = {
     saveId: randomId(),
@@ -181,7 +182,7 @@ export async function decodeRecord(value: string, logEntries: readonly string[] 
   const texts = entry === undefined ? logEntries : [entry];
   if (texts.length === 0) throw corruptRecordFailure('It was saved in a log, which this store does not offer.');
   let digest = '';
-  for (const text of texts) digest = await runAsSlice(() => extendDigest(digest, text));
+  for (const text of texts) digest = await extendDigest(digest, text);
   if (digest !== header.digest) throw corruptRecordFailure('Its entries do not match their checksum.');
 
   const entries: Entry[] = [];

@@ -62,7 +62,9 @@ test.skipIf(!hasGitea)(
     expect([file, result.attachments]).toMatchObject([{ mimeType: 'image/png' }, [{ type: 'image', data: PNG }]]);
 
     // Gitea sends nulls that its document does not declare.
-    const warnedTools = result.warnings.filter(({ code }) => code === 'invalid_output').map(({ message }) => /\['(\w+)'\] breaks/.exec(message)?.[1]);
+    const warnedTools = result.warnings
+      .filter(({ code }) => code === 'invalid_output')
+      .map(({ message }) => /\['(\w+)'\] breaks/.exec(message)?.[1]);
     expect(warnedTools).toContain('issueCreateIssue');
     expect(warnedTools).toEqual([...new Set(warnedTools)]);
   },
