@@ -7,6 +7,7 @@ import { isLeased } from '../journal/lease.js';
 import { corruptRecordFailure, decodeHeader, type Header, hasExpired } from '../journal/record-codec.js';
 import { computeRunKey, RunRepository } from '../journal/run-repository.js';
 import { callStore } from '../journal/store-errors.js';
+import { WRONG_KEY_MESSAGE } from '../store/cipher.js';
 import { comparePositions } from '../store/listing.js';
 import type { LogItem, LogQuery, RunLog, Store, StoredStatus } from '../store/store.js';
 import { checkOptions, is, type OptionChecks } from '../util/check-options.js';
@@ -218,6 +219,7 @@ function parseCursor(cursor: string | undefined): LogQuery['after'] {
 }
 
 async function readItem(store: Store, item: LogItem): Promise<FoundRun> {
+  if (item.header === '') throw corruptRecordFailure(WRONG_KEY_MESSAGE);
   const { header } = decodeHeader(item.header);
   // The scope is stored in plain, so it is checked: an altered one must not show a run to another tenant.
   if (!header || computeRunKey(item.scope, header.runId) !== item.key) {

@@ -1,7 +1,7 @@
 // encryptStore, around stores whose contents the tests read and alter.
 import { createDecipheriv, randomBytes } from 'node:crypto';
-import { createMemoryStore, encryptStore } from 'glovebox';
-import { expect, test } from 'vitest';
+import { createMemoryStore, encryptStore, listRuns } from 'glovebox';
+import { expect, onTestFinished, test, vi } from 'vitest';
 
 const ttlMs = 60_000;
 const encryptionKey = randomBytes(32);
@@ -83,6 +83,14 @@ test('a store with no key, or with another, says so, and lists the run with an e
     await expect(store.log.read('a')).rejects.toThrow('encrypted with a key that this store lacks');
     expect(await store.log.list({ limit: 1 })).toEqual([{ ...index, key: 'b', header: '' }]);
   }
+});
+
+test('a list leaves out the runs that have another key, and its warning names the key', async () => {
+  const { inner } = await setUp();
+  const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => emitWarning.mockRestore());
+  expect((await listRuns(inner)).runs).toEqual([]);
+  expect(emitWarning.mock.calls[0][1].detail).toContain('encrypted with a key that this store lacks');
 });
 
 test('after a change of key, a run may hold entries under both', async () => {
