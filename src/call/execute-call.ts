@@ -5,7 +5,7 @@
 //
 // The request comes from a worker, so nothing in it is trusted. The reply goes into the journal, from which
 // `Execution.#followCall` has it sent to the script. `CallTracker.resume` decides which calls start again after a resume.
-import type { Json } from '../../sandbox/json.js';
+import { copyJson, type Json } from '../../sandbox/json.js';
 import { RunFailure } from '../core/errors.js';
 import { limitError } from '../core/limits.js';
 import { type CallState, isFinished, needsCheckpoint, parseCallId } from '../journal/call-state.js';
@@ -19,7 +19,7 @@ import { parseOutput } from '../modules/large-json/parse.js';
 import { stringifyInSlices } from '../modules/large-json/stringify.js';
 import { ToolError } from '../modules/tool-error.js';
 import { once } from '../util/memoize.js';
-import { runCharged } from '../util/time-slicer.js';
+import { runAsSlice } from '../util/time-slicer.js';
 import { applyRunApproval } from './approvals.js';
 import { validateApprovedInput } from './approved-input.js';
 import { Call } from './call.js';
@@ -131,7 +131,10 @@ async function authorizeAndSend(
   if (earlier?.effect === 'done') return reuseResult(call, earlier);
 
   // 4. Ask the policy. It is asked again after an approval, and its denial still wins.
-  const getToolCall = once(() => runCharged(() => buildToolCall(call, request.input as Json, invocation, context)));
+  const getToolCall = once(() => buildToolCall(call, request.input as Json, invocation, context));
+  // It holds a copy of the input, which may be large.
+  if (host.policy || host.aroundCall) await runAsSlice(getToolCall);
+  throwIfRunEnded(context);
   const verdict = host.policy ? await askPolicy(host.policy, getToolCall(), invocation) : 'allow';
   // A changed input needs approval again, even if the policy now allows it.
   if (changed) return verdict === 'allow' ? { reason: call.state.approvalReason } : verdict;
@@ -150,7 +153,9 @@ async function authorizeAndSend(
     throwIfRunEnded(context);
     const send = (signal: AbortSignal) => sendToTool(call, invocation, input, signal, context);
     if (!host.aroundCall) return await send(toolSignal);
-    return await runAroundCall(host.aroundCall, { call, toolCall: getToolCall(), invocation, toolSignal }, send);
+    // A `forRun` decision approves the call only after the policy has seen it.
+    const toolCall = Object.assign(getToolCall(), approved && { decision: copyJson(call.state.decision) });
+    return await runAroundCall(host.aroundCall, { call, toolCall, invocation, toolSignal }, send);
   } finally {
     if (acquired) concurrency.release();
   }

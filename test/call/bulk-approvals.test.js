@@ -39,6 +39,17 @@ describe('a decision for the run', () => {
     expect(done.calls.map(({ decision }) => decision.by)).toEqual(Array(50).fill('ada'));
   });
 
+  test.each([LOOP, BATCH])('is shown to aroundCall for each call that it covers: %#', async (script) => {
+    const approvers = [];
+    function aroundCall({ decision }, next) {
+      approvers.push(decision?.by);
+      return next();
+    }
+    const { executor, approveForRun } = setUp({ aroundCall });
+    await approveForRun(await executor.run(script(3)), 2);
+    expect(approvers).toEqual(['ada', 'ada', 'ada']);
+  });
+
   test('covers only so many, counted across pauses', async () => {
     const { executor, decide, approveForRun, sent } = setUp();
     const first = await executor.run(`${LOOP(2)} await modules.t.put('other'); ${LOOP(5)}`);
