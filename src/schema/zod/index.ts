@@ -13,6 +13,9 @@ import { getDef, listSchemas, type ZodSchema } from './traverse.js';
 /** These return the object that they are given. Only the developer's own code can check its contents. */
 const PASS_THROUGH_TYPES = ['any', 'unknown', 'custom'];
 
+/** zod has an issue for each wrong key of a record, however large. Converting them all would block the host. */
+const MAX_ISSUES = 10_000;
+
 export function fromZod(source: ZodSchema, direction: Direction): Schema {
   const json = convertToJsonSchema(() => buildJsonSchema(source, direction, []));
   const schema = acceptJsonForms(source);
@@ -28,7 +31,7 @@ export function fromZod(source: ZodSchema, direction: Direction): Schema {
     prepare() {},
     async validate(value) {
       const { success, data, error } = await parse(isLarge(value) ? getPatchedSchema() : schema, value);
-      return success ? { value: data } : { issues: convertIssues(error.issues, []) };
+      return success ? { value: data } : { issues: convertIssues(error.issues.slice(0, MAX_ISSUES), []) };
     },
   };
 }
