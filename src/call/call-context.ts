@@ -4,6 +4,7 @@ import type { WriteHistory } from '../journal/write-history.js';
 import type { Permit } from '../pool/admission.js';
 import type { Semaphore } from '../util/semaphore.js';
 import type { CallHistory } from './call-history.js';
+import type { CallOrder } from './call-order.js';
 import type { RunContext } from './run-context.js';
 
 /** What a call needs from the run that it belongs to. */
@@ -22,6 +23,7 @@ export interface CallContext {
   runEnd: AbortController;
   /** The signal that tools get. It aborts after `runEnd`, once writes in flight have had their grace period. */
   toolSignal: AbortSignal;
+  order: CallOrder;
   /** Enforces `limits.maxConcurrentCalls`. */
   concurrency: Semaphore;
   /** The work on the calls that people were asked about, as this execution restarted them. A denial waits for it. */

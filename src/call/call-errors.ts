@@ -57,6 +57,12 @@ export function interruptedError({ state, effectIfInterrupted }: Call, event: st
   return new ToolError(state, { reason: 'interrupted', message }, effectIfInterrupted, cause);
 }
 
+/** Only a trusted read is given up, so it is known to have had no effect. */
+export function abandonedReadError(call: ToolAddress): ToolError {
+  const message = `${formatToolName(call.module, call.tool)} was given up, because it lost a race and the script returned.`;
+  return new ToolError(call, { reason: 'interrupted', message }, 'none');
+}
+
 const BLOCKED_MESSAGES: Record<Effect, string> = {
   none: 'was stopped by the host.',
   unknown: 'was cut off by the host, and may have taken effect.',

@@ -10,8 +10,9 @@ import { runCharged } from '../util/time-slicer.js';
 import { mayWrite } from './abandonment.js';
 import { Call } from './call.js';
 import { type CallContext, RUN_ENDED } from './call-context.js';
-import { interruptedError } from './call-errors.js';
+import { abandonedReadError, interruptedError } from './call-errors.js';
 import { CallHistory } from './call-history.js';
+import { CallOrder } from './call-order.js';
 import { executeCall, type ParsedRequest, parseRequest, receiveCall, replyWithError } from './execute-call.js';
 import { findToolset } from './run-context.js';
 import { traceCall } from './telemetry.js';
@@ -24,14 +25,14 @@ export class CallTracker {
   readonly #active = new Map<Call, Promise<CallState>>();
   #mayWrite: boolean | undefined;
 
-  constructor(context: Omit<CallContext, 'history' | 'toolSignal' | 'concurrency' | 'decidedCalls'>) {
+  constructor(context: Omit<CallContext, 'history' | 'toolSignal' | 'order' | 'concurrency' | 'decidedCalls'>) {
     const { run, host } = context;
     const toolSignal = this.#toolController.signal;
     // Every call in flight may add a listener, and Node would warn of a leak at ten.
     setMaxListeners(0, toolSignal);
     const concurrency = new Semaphore(run.limits.maxConcurrentCalls, toolSignal);
     const history = new CallHistory(run);
-    this.#context = { ...context, history, toolSignal, concurrency, decidedCalls: [] };
+    this.#context = { ...context, history, toolSignal, order: new CallOrder(), concurrency, decidedCalls: [] };
     this.#calls = run.calls.map((_, index) => new Call(run, index, host.emit));
   }
 
@@ -86,7 +87,7 @@ export class CallTracker {
       addWarning(run, { code: 'read_abandoned', message });
     }
     this.#active.delete(call);
-    replyWithError(call, interruptedError(call, 'it lost a race, and the script returned'), this.#context);
+    replyWithError(call, abandonedReadError(call.state), this.#context);
   }
 
   /** Gives the writes in flight up to `graceMs` to finish, so that their effect is known. */

@@ -32,6 +32,7 @@ import {
   staleResultError,
   unknownEffectError,
 } from './call-errors.js';
+import type { PlaceInOrder } from './call-order.js';
 import { type ApprovalRequest, askPolicy, runAroundCall } from './hooks.js';
 import { chargeMemory, checkPayload } from './payload-limits.js';
 import { describeUnknownModule, findToolset } from './run-context.js';
@@ -71,7 +72,9 @@ export function parseRequest({ sendable, text, repeat }: CallRequest): ParsedReq
 export async function executeCall(call: Call, request: ParsedRequest, context: CallContext): Promise<void> {
   try {
     const wasAsked = call.state.approvalRequests > 0;
-    const work = authorizeAndSend(call, request, context);
+    const place = context.order.join();
+    const work = authorizeAndSend(call, request, place, context);
+    work.then(place.leave, place.leave);
     if (wasAsked) context.decidedCalls.push(work);
     const result = await work;
     if ('output' in result) {
@@ -108,6 +111,7 @@ async function recordResult(call: CallState, { run, checkpointer, runEnd }: Call
 async function authorizeAndSend(
   call: Call,
   request: ParsedRequest,
+  place: PlaceInOrder,
   context: CallContext,
 ): Promise<CallOutput | ApprovalRequest> {
   const { host, earlierWrites, concurrency, toolSignal } = context;
@@ -119,8 +123,10 @@ async function authorizeAndSend(
     throw deniedError(invocation, `it was not approved. ${decision.reason ?? ''}`.trim());
   }
 
-  // 2. Validate the input.
+  // 2. Validate the input, and wait until the script's earlier calls have got as far as the policy.
   const { input, changed } = await validateInput(call, request.input, invocation, context);
+  await place.turn;
+  throwIfRunEnded(context);
 
   // 3. If an earlier attempt has made this write, return its result and do not make it again.
   //    If the call might be a read whose result is out of date, the script must say which it wants.
@@ -134,6 +140,7 @@ async function authorizeAndSend(
   const getToolCall = once(() => buildToolCall(call, request.input as Json, invocation, context));
   // It holds a copy of the input, which may be large.
   if (host.policy || host.aroundCall) await runAsSlice(getToolCall);
+  place.leave();
   throwIfRunEnded(context);
   const verdict = host.policy ? await askPolicy(host.policy, getToolCall(), invocation) : 'allow';
   // A changed input needs approval again, even if the policy now allows it.

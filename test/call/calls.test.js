@@ -277,3 +277,21 @@ test('an input that is just an object takes any fields, and one with empty prope
   expect(await evaluate('return modules.t.free({ x: 1 })', options)).toEqual({ success: true, x: 1 });
   expect((await run('return modules.t.none({ x: 1 })', options)).error.code).toBe('unknown_argument');
 });
+
+test.each([undefined, () => 'allow'])(
+  'a call with a large input is not overtaken by later ones: %#',
+  async (policy) => {
+    const started = [];
+    // The validator uses up the turn, so that the rest of the large call's work has to wait for later ones.
+    const rows = z
+      .array(z.number())
+      .refine(({ length }) => length === 0 || Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 110));
+    const module = defineModule('t').registerFunction('put', { inputSchema: { n: z.number(), rows } }, ({ n }) =>
+      started.push(n),
+    );
+    const code = `await Promise.allSettled([0, 1, 'invalid', 2, 3].map((n) =>
+    modules.t.put({ n, rows: Array(n % 2 === 0 ? 50_000 : 0).fill(0) })))`;
+    await evaluate(code, { modules: [module], policy });
+    expect(started).toEqual([0, 1, 2, 3]);
+  },
+);

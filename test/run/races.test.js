@@ -33,7 +33,10 @@ test.each([
   const result = await executor.run(`${SLEEP} await ${race}; return 'late'`);
   expect(valueIn(result)).toBe('late');
   expect(result.warnings.map(({ code }) => code)).toEqual(warnings);
-  expect(result.calls).toMatchObject([{ tool: 'stuck', error: { reason: 'interrupted' } }, { outcome: 'ok' }]);
+  expect(result.calls).toMatchObject([
+    { tool: 'stuck', effect: 'none', error: { reason: 'interrupted' } },
+    { outcome: 'ok' },
+  ]);
   expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
   expect(await executor.replay(result.runId)).toEqual(result);
 });
