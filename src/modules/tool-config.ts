@@ -13,5 +13,10 @@ export function checkToolConfig(label: string, config: { timeoutMs?: unknown }):
     if (KNOWN_FIELDS.includes(key)) continue;
     const intended = key === 'parameters' ? 'inputSchema' : findClosest(key, KNOWN_FIELDS);
     if (intended && !(intended in config)) throw new TypeError(`${label} has no '${key}'. Did you mean '${intended}'?`);
+    // This is only a warning, because programs from before `timeoutMs` may have a `timeout` field of their own.
+    if (!('timeoutMs' in config) && findClosest(key, ['timeoutMs'])) {
+      const message = `${label} has no '${key}', so it has no time limit of its own. Did you mean 'timeoutMs'?`;
+      process.emitWarning(message, { code: 'GLOVEBOX_UNKNOWN_OPTION' });
+    }
   }
 }

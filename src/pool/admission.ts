@@ -168,6 +168,7 @@ export class Admission {
       charge: (bytes) => {
         // A call can outlive its run. Nothing would give its memory back.
         if (!isHeld) return;
+        this.#checkRunFits(chargedBytes + bytes);
         this.#checkJournalBytes(tenant, bytes);
         chargedBytes += bytes;
         add(0, bytes);
@@ -182,6 +183,16 @@ export class Admission {
         next.settle(this.#createPermit(next.tenant));
       },
     };
+  }
+
+  /** Throws `RunFailure` if one run holds more than it could even when alone, so that trying again would not help. */
+  #checkRunFits(runBytes: number): void {
+    const { limits, perTenant } = this.options;
+    const maxBytes = Math.min(limits.maxJournalBytes, perTenant.maxJournalBytes ?? Number.POSITIVE_INFINITY);
+    if (runBytes <= maxBytes) return;
+    const limit = maxBytes < limits.maxJournalBytes ? 'perTenant.maxJournalBytes' : 'its maxJournalBytes';
+    const message = `This run alone needs more memory than the pool allows (${limit} is ${maxBytes}). Move less data.`;
+    throw new RunFailure(unavailable('pool_full', message));
   }
 
   /** Throws `RunFailure` unless both the pool and the tenant have room for this many more bytes. */

@@ -2,7 +2,7 @@
 import { inspect } from 'node:util';
 import * as root from 'glovebox';
 import * as helpers from 'glovebox/module';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 
 const { callTool, defineModule, ErrorCode, getModuleContext, getOptionalSecret, getRequiredSecret, ModuleError } =
@@ -135,6 +135,16 @@ describe('a misspelt option is refused, with what was meant', () => {
     expect(() => defineModule('m').registerFunction('f', config, () => {})).toThrow(message);
     expect(() => defineModule('m').registerTool('f', config, () => {})).toThrow(message);
   });
+
+  test.each(['timeout', 'timeoutMS', 'timeout_ms'])(
+    "but a tool's %s is only warned of, as it was always allowed",
+    (key) => {
+      const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+      onTestFinished(() => emitWarning.mockRestore());
+      defineModule('m').registerFunction('f', { [key]: 20 }, () => {});
+      expect(emitWarning.mock.calls[0][0]).toContain("Did you mean 'timeoutMs'?");
+    },
+  );
 
   test("but not the other fields of an MCP server's tool", async () => {
     const listed = { name: 'f', icons: [], execution: {}, _meta: {}, inputSchema: { type: 'object' } };

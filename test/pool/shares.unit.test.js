@@ -79,6 +79,14 @@ test('each cap refuses only the tenant that has reached it, and is named', async
   expect(pool.stats()).toMatchObject({ running: 0, waiting: 0, journalBytes: 0 });
 });
 
+test('a run that could never fit is not told to try again', async () => {
+  const { admit } = setUp({ perTenant: { maxJournalBytes: 100 } });
+  const [first, second] = [await admit('a'), await admit('a')];
+  first.charge(60);
+  expect(() => second.charge(60)).toThrow('Try again shortly');
+  expect(() => first.charge(60)).toThrow('This run alone needs more memory');
+});
+
 test('mistakes in the options are named', () => {
   expect(() => createPool({ perTenant: { maxRuning: 1 } })).toThrow("Did you mean 'maxRunning'?");
   expect(() => createPool({ perTenant: { maxRunning: 0 } })).toThrow('perTenant.maxRunning must be a whole number');
