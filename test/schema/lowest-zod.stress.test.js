@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { callTool, defineModule } from 'glovebox/module';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import './large-values.unit.test.js';
+import './large-values.stress.test.js';
 import './tool-schemas.unit.test.js';
 
 vi.mock('zod', () => import('zod-lowest'));
