@@ -99,7 +99,7 @@ const isBoolean = (value: unknown): value is boolean => typeof value === 'boolea
 const isOptionalBoolean = (value: unknown): value is boolean | undefined => value === undefined || isBoolean(value);
 const isShortString = (value: unknown): value is string =>
   typeof value === 'string' && value.length <= MAX_FIELD_LENGTH;
-// This mark lets the build leave the checks of reports out of the guest, which would otherwise make them for each run.
+// This annotation lets esbuild leave `REPORT_FIELDS` out of the guest. Otherwise every isolate would build that table.
 /* @__NO_SIDE_EFFECTS__ */
 const isOneOf =
   <const T>(...choices: T[]) =>

@@ -29,11 +29,12 @@ export async function validateApprovedInput(
 
 /** Equal text is the usual case, and is far quicker to find than the canonical form. */
 async function isSame(a: Json, b: Json): Promise<boolean> {
-  for (const toText of [JSON.stringify, toCanonicalJson] as ((value: Json) => string)[]) {
-    const text = await runAsSlice(() => toText(a));
-    if (await runAsSlice(() => toText(b) === text)) return true;
-  }
-  return false;
+  return (await hasSameText(a, b, JSON.stringify)) || hasSameText(a, b, toCanonicalJson);
+}
+
+async function hasSameText(a: Json, b: Json, toText: (value: Json) => string): Promise<boolean> {
+  const text = await runAsSlice(() => toText(a));
+  return runAsSlice(() => toText(b) === text);
 }
 
 /** Returns `written` with the fields that only `approved` has, at any depth. */

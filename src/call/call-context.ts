@@ -23,6 +23,7 @@ export interface CallContext {
   runEnd: AbortController;
   /** The signal that tools get. It aborts after `runEnd`, once writes in flight have had their grace period. */
   toolSignal: AbortSignal;
+  /** Makes calls reach the policy in the order in which the script made them. */
   order: CallOrder;
   /** Enforces `limits.maxConcurrentCalls`. */
   concurrency: Semaphore;

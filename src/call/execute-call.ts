@@ -138,7 +138,7 @@ async function authorizeAndSend(
 
   // 4. Ask the policy. It is asked again after an approval, and its denial still wins.
   const getToolCall = once(() => buildToolCall(call, request.input as Json, invocation, context));
-  // It holds a copy of the input, which may be large.
+  // The hooks get a copy of the input, which may be large.
   if (host.policy || host.aroundCall) await runAsSlice(getToolCall);
   place.leave();
   throwIfRunEnded(context);

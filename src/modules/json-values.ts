@@ -84,7 +84,7 @@ function describeFailure({ error, message }: Fields, errorJson: string): string 
   return typeof message === 'string' ? message : 'The tool failed and gave no reason.';
 }
 
-/** Does the same for a value that only Glovebox holds. An object with too many keys to spread is changed in place. */
+/** Like `toSuccessEnvelope`, but changes an object that has too many keys to spread. Only Glovebox may hold the value. */
 export function addEnvelopeInPlace(value: Json | undefined): Json {
   const keys = isRecord(value) && value.success === undefined ? listKeys(value) : [];
   if (keys.length <= MAX_SMALL_KEYS) return toSuccessEnvelope(value);
@@ -106,8 +106,8 @@ export function* addSuccessEnvelope({ json, layouts }: JsonCopy): Steps<JsonCopy
   const fields = json as Fields;
   const { keys = [], cuts } = layout;
   if (fields.success === undefined) {
-    // An object with too many keys to spread is changed in place. Its text still starts with `success`.
-    const envelope = keys.length > MAX_SMALL_KEYS ? Object.assign(fields, { success: true }) : toSuccessEnvelope(json);
+    // Even if the object is changed in place, its text starts with `success`.
+    const envelope = addEnvelopeInPlace(json);
     if (keys.includes('success')) return withLayout(envelope, layout);
     return withLayout(envelope, { keys: ['success'].concat(keys), cuts: cuts.map((cut) => cut + 1) });
   }

@@ -26,7 +26,7 @@ export function isEncrypted(stored: string): boolean {
   return stored.startsWith(PREFIX);
 }
 
-/** Each step over a large value gets its own turn of the event loop. */
+/** Its methods let the event loop run between their steps, because a value can take tens of megabytes. */
 export class Cipher {
   readonly #secrets: [Uint8Array, ...Uint8Array[]];
 

@@ -16,7 +16,7 @@ const FIRST_SLICE_MS = 100;
 /** Less time than this is carried over to the next turn, which spares small calls the cost of scheduling a reset. */
 const MIN_RESET_MS = 1;
 
-/** The time that the work here has taken in this turn of the event loop. All runs share it, as they share the thread. */
+/** The time that work run through this file has taken in this turn of the event loop. All runs share it, as they share the thread. */
 let spentInTurnMs = 0;
 let lastTurnInQueue: Promise<void> = Promise.resolve();
 
@@ -34,7 +34,7 @@ export function runAsSlice<Result>(work: () => Result): Result | Promise<Result>
   return spentInTurnMs < FIRST_SLICE_MS ? runCharged(work) : joinQueue().then(() => runCharged(work));
 }
 
-/** Like `runAsSlice`, but also waits afterwards if the turn is used up. It is for work that others' code follows. */
+/** Like `runAsSlice`, but also waits afterwards if the turn is used up. Use it before code that does not wait by itself. */
 export async function runAsLastSlice<Result>(work: () => Result): Promise<Result> {
   const result = await runAsSlice(work);
   return runAsSlice(() => result);

@@ -61,6 +61,10 @@ test.skipIf(!hasGitea)(
     expect(Buffer.from(await (await fetch(url)).arrayBuffer()).toString('base64')).toBe(PNG);
     expect([file, result.attachments]).toMatchObject([{ mimeType: 'image/png' }, [{ type: 'image', data: PNG }]]);
 
+    // The script uses three optional fields of the new repository without testing them.
+    const otherCodes = result.warnings.map(({ code }) => code).filter((code) => code !== 'invalid_output');
+    expect(otherCodes).toEqual(Array(3).fill('unchecked_null'));
+
     // Gitea sends nulls that its document does not declare.
     const warnedTools = result.warnings
       .filter(({ code }) => code === 'invalid_output')
