@@ -11,6 +11,8 @@ import { WorkerHandle } from './worker-handle.js';
 
 /** A worker is replaced after this many runs, which bounds any memory that it leaks. */
 const RUNS_BEFORE_RECYCLING = 5000;
+/** A full worker that has released no run for this long is replaced, if other runs are waiting. */
+const MAX_FULL_MS = 1000;
 /** Requests keep waiting through this many failed starts in a row, in case the failure is temporary. */
 const TOLERATED_START_FAILURES = 2;
 const FIRST_BACKOFF_MS = 50;
@@ -202,9 +204,10 @@ export class WorkerPool {
   #onMeasured(worker: WorkerHandle): void {
     this.#noisy.inspect(worker, worker.role === 'shared' && this.#options.sharing === 'all');
     if (this.#requests.size === 0) return;
-    // One large run must not keep all others out for as long as it lasts, so it keeps the worker and a new one starts.
-    const isFilledByOneRun = worker.role === 'shared' && worker.runCount === 1 && worker.steps.isFull;
-    if (isFilledByOneRun && this.#retiring.size < this.#options.size) this.#retire(worker);
+    // Runs that fill a worker must not keep all others out for as long as they last. They keep it, and a new one starts.
+    const isUnlikelyToClear = worker.runCount === 1 || performance.now() - worker.lastFreedAt > MAX_FULL_MS;
+    const isBlocking = worker.role === 'shared' && worker.steps.isFull && isUnlikelyToClear;
+    if (isBlocking && this.#retiring.size < this.#options.size) this.#retire(worker);
     this.#dispatch();
   }
 
